@@ -1,0 +1,1 @@
+"""Penchant, a self-hosted recommendation service."""

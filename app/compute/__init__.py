@@ -1,0 +1,1 @@
+"""The processor and memory that a job may use."""

@@ -1,0 +1,1 @@
+"""Feedback as arrays: histories, interaction matrices, the rating scale and splits."""

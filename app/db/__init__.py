@@ -1,0 +1,1 @@
+"""Tables and queries. The caller owns the transaction."""

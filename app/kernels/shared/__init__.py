@@ -1,0 +1,1 @@
+"""What kernels are built from. An edit here recompiles all of them."""

@@ -1,0 +1,25 @@
+"""Bounds on what users send. docs/api.md lists them."""
+
+from datetime import UTC, datetime
+
+ID_LENGTH = 256
+TITLE_LENGTH = 2_000
+CATEGORIES_PER_ITEM = 200
+PROPERTIES_PER_ITEM = 200
+EVENT_TYPES = 1_000
+
+# Of a rating or an event's value. Sums of squares then still fit in float32.
+MAGNITUDE = 1e12
+
+EARLIEST_TIME = datetime(1900, 1, 1, tzinfo=UTC)
+LATEST_TIME = datetime(2200, 1, 1, tzinfo=UTC)
+# A Unix time this large is in milliseconds: as seconds it would be past the year 2600.
+UNIX_MILLISECONDS_FROM = 2e10
+
+BATCH_ROWS = 100_000
+PAGE_ROWS = 10_000
+LIST_LENGTH = 10_000
+BODY_BYTES = 32 * 2**20
+UPLOAD_BYTES = 8 * 2**30
+WAIT_SECONDS = 600
+QUEUED_JOBS = 1_000

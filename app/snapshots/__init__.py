@@ -1,0 +1,1 @@
+"""Immutable folders of arrays with a manifest."""

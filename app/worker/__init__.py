@@ -1,0 +1,1 @@
+"""The background process: the job loop, the schedule and one file per kind of job."""
