@@ -1,0 +1,125 @@
+"""Ratings and events: their fields, their summary and their batches."""
+
+import time
+
+from app import limits
+from app.data.batches import DEFAULT_EVENT_TYPE, EventBatch, RatingBatch
+from app.errors import InvalidInputError
+from app.files.checking import CheckedRows
+from app.files.fields.field import Field, complaint
+from app.files.fields.ids import id_field
+from app.files.fields.numbers import number_field
+from app.files.fields.times import time_field
+from app.files.findings import FeedbackSummary
+from app.files.options import ImportOptions
+from app.files.table import Column, Table
+from app.files.workspace import Workspace, literal
+
+Scale = tuple[float, float]
+
+# A local time with no zone can run up to a day ahead of UTC.
+_FUTURE_SECONDS = 86_400
+
+# Events with one id are told apart by user, item and type, so the id need not cover those.
+# Stored events keep these ids: a change here would make a second import count them twice.
+_DERIVED_ID = """left(md5(printf('%.17g %s %d', value, coalesce("timestamp"::VARCHAR, ''),
+    row_number() OVER (PARTITION BY "user", item, type, value, "timestamp", id ORDER BY position)
+)), 16)"""
+
+
+def feedback_fields(
+    workspace: Workspace,
+    table: Table,
+    columns: dict[str, Column],
+    options: ImportOptions,
+    scale: Scale | None,
+) -> list[Field]:
+    fields = [id_field(workspace, table, columns[name], name) for name in ("user", "item")]
+    if options.kind == "events":
+        fields += _event_fields(workspace, table, columns, options)
+    else:
+        rating = number_field(workspace, table, columns["rating"], "rating", options)
+        if scale:
+            low, high = scale
+            cause = complaint(
+                "rating", columns["rating"], f"is outside the scale {low:g}..{high:g}"
+            )
+            rating.checks.append((f"rating NOT BETWEEN {low:.17e} AND {high:.17e}", cause))
+        fields.append(rating)
+    if "timestamp" in columns:
+        return [*fields, time_field(workspace, table, columns["timestamp"], options)]
+    return [*fields, Field("timestamp", "NULL::BIGINT", [])]
+
+
+def _event_fields(
+    workspace: Workspace, table: Table, columns: dict[str, Column], options: ImportOptions
+) -> list[Field]:
+    def optional_id(name: str, default: str) -> Field:
+        if name not in columns:
+            return Field(name, default, [])
+        given = id_field(workspace, table, columns[name], name, required=False)
+        return Field(name, f"coalesce({given.value}, {default})", given.checks)
+
+    value = Field("value", "1::DOUBLE", [])
+    if "value" in columns:
+        value = number_field(workspace, table, columns["value"], "value", options, default=1)
+        value.checks.append(("value < 0", complaint("value", columns["value"], "is negative")))
+    event_type = optional_id("type", literal(options.event_type or DEFAULT_EVENT_TYPE))
+    return [event_type, value, optional_id("id", "NULL::VARCHAR")]
+
+
+def check_event_types(rows: CheckedRows) -> None:
+    (types,) = rows.workspace.row(f"SELECT count(DISTINCT type) FROM {rows.accepted}")
+    if types > limits.EVENT_TYPES:
+        raise InvalidInputError(
+            f"The file has {types:,} event types, past the limit of {limits.EVENT_TYPES:,}. "
+            "Choose another column with type_column=, or none with type_column=none."
+        )
+
+
+class Feedback:
+    """Accepted ratings or events, sorted as the database keeps them: by user, then by item."""
+
+    def __init__(self, rows: CheckedRows, *, events: bool) -> None:
+        self._workspace = workspace = rows.workspace
+        self._events = events
+        # An id's key is the position at which it first appears.
+        self._users, self._items = (
+            workspace.store(f"SELECT {side} AS name, min(position) AS key FROM {rows.accepted} "
+                            "GROUP BY name")
+            for side in ('"user"', "item")
+        )  # fmt: skip
+        own = f"value, type, coalesce(id, {_DERIVED_ID}) AS id" if events else "rating AS value"
+        self._sorted = workspace.store(f"""
+            SELECT "user", item, "timestamp", position, {own} FROM {rows.accepted}
+            JOIN {self._users} AS users ON users.name = "user"
+            JOIN {self._items} AS items ON items.name = item
+            ORDER BY users.key, items.key, position
+        """)
+        self._count: int = workspace.row(f"SELECT count(*) FROM {self._sorted}")[0]
+
+    def summarise(self) -> FeedbackSummary:
+        horizon = int((time.time() + _FUTURE_SECONDS) * 1e6)
+        users, future = self._workspace.row(f"""
+            SELECT (SELECT count(*) FROM {self._users}), count(*) FROM {self._sorted}
+            WHERE "timestamp" > {horizon}
+        """)
+        if self._events:
+            return FeedbackSummary(self._count, users, future_timestamps=future)
+        (duplicates,) = self._workspace.row(f"""
+            SELECT count(*) FROM (SELECT "user" = lag("user") OVER () AND item = lag(item) OVER ()
+                AS repeated FROM {self._sorted}) WHERE repeated
+        """)
+        # Rounding bounds the histogram of ratings that are real numbers.
+        counts = self._workspace.rows(f"""
+            SELECT printf('%.4g', value)::DOUBLE AS rating, sum(rows)
+            FROM (SELECT value, count(*) AS rows FROM {self._sorted} GROUP BY value) GROUP BY rating
+        """)
+        return FeedbackSummary(self._count, users, dict(counts), future, duplicates)
+
+    def batch(self, start: int, stop: int) -> RatingBatch:
+        columns = self._workspace.columns(f"""
+            SELECT "user", item, value, "timestamp", position {", type, id" * self._events}
+            FROM {self._sorted} WHERE rowid >= {start} AND rowid < {stop}
+        """)
+        return EventBatch(*columns) if self._events else RatingBatch(*columns)

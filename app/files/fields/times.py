@@ -1,0 +1,111 @@
+"""Times, as Unix microseconds."""
+
+import duckdb
+
+from app import limits
+from app.errors import InvalidInputError
+from app.files.fields.field import Field, complaint, is_filled, settle
+from app.files.fields.numbers import number_sql
+from app.files.options import ImportOptions
+from app.files.table import Column, Table
+from app.files.workspace import Workspace, literal
+
+_ISO = r"\d{4}-\d\d-\d\d([T ]\d\d:[\d:.]+(Z|[+-][\d:]+)?)?"
+# Of an upper-case cell. Zone names such as BST and IST mean several things, so they do not match.
+_SPELLED = (
+    r"^(?:(?:MON|TUE|WED|THU|FRI|SAT|SUN)[A-Z]*,? )?(.+?)"
+    r"(?:(?:T|,? +| AT )(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)[ \x{a0}\x{202f}]?([AP]M)?"
+    r" ?(?:Z|UTC|GMT)?([+-]\d\d(?::?\d\d)?)?(?: \(.*\))?)?$"
+)
+_PARTS = "['date', 'hour', 'rest', 'half', 'offset']"
+_NAMED_MONTHS = ["%d %b %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"]
+_ORDERS = {"dmy": ["%d %m %y", "%d %m %Y"], "mdy": ["%m %d %y", "%m %d %Y"], "ymd": ["%y %m %d"]}
+
+_EXCEL_DAY_OF_1970 = 25_569
+# Day numbers of 1954 to 2119. As Unix times they would all fall on 1 January 1970.
+_EXCEL_DAYS = (20_000, 80_000)
+_COMPACT = {"%Y%m%d": (1900e4, 2200e4), "%Y%m%d%H%M%S": (1900e10, 2200e10)}
+
+
+def time_field(workspace: Workspace, table: Table, column: Column, options: ImportOptions) -> Field:
+    cell = column.text
+    low, high, has_words = workspace.row(f"""
+        SELECT min(number), max(number), bool_or(number IS NULL AND cell IS NOT NULL)
+        FROM (SELECT {cell} AS cell, try_cast(replace(cell, ',', '.') AS DOUBLE) AS number
+            FROM {table.name})
+    """)
+    form = options.timestamp_format or _find_number_format(column, low, high)
+    if form == "excel":
+        days = f"try_cast(replace({cell}, ',', '.') AS DOUBLE) - {_EXCEL_DAY_OF_1970}"
+        value = f"try_cast(round(({days}) * 86400) * 1e6 AS BIGINT)"
+    elif form == "unix":
+        value = _unix_sql(cell, options.decimal or "point")
+    else:
+        value = _pattern_sql(workspace, cell, form)
+    if has_words and not options.timestamp_format:
+        order = options.date_order or _find_order(workspace, table, column)
+        value = f"""CASE WHEN regexp_full_match({cell}, '{_ISO}')
+            THEN epoch_us(try_cast({cell} AS TIMESTAMPTZ))
+            ELSE coalesce({value}, {_spelled_sql(cell, order)}) END"""
+
+    earliest, latest = limits.EARLIEST_TIME, limits.LATEST_TIME
+    unread = "is not a known form of date; timestamp_format= can describe it"
+    checks = [
+        (f'"timestamp" IS NULL AND {is_filled(column)}', complaint("timestamp", column, unread)),
+        (
+            f'"timestamp" NOT BETWEEN {earliest.timestamp()}e6 AND {latest.timestamp()}e6',
+            complaint("timestamp", column, f"is not between {earliest.year} and {latest.year}"),
+        ),
+    ]
+    return Field("timestamp", value, checks)
+
+
+def _find_number_format(column: Column, low: float | None, high: float | None) -> str:
+    """Only a whole column can show that 20240131 is a date, and not a second in August 1970."""
+    if low is None or high is None:
+        return "unix"
+    if _EXCEL_DAYS[0] <= low and high <= _EXCEL_DAYS[1]:
+        raise InvalidInputError(
+            f'Times such as {low:g} in "{column.label}" look like a spreadsheet\'s day numbers. '
+            "Say what they are with timestamp_format=excel or timestamp_format=unix."
+        )
+    fitting = (form for form, (start, end) in _COMPACT.items() if start <= low and high < end)
+    return next(fitting, "unix")
+
+
+def _unix_sql(cell: str, decimal: str) -> str:
+    return f"""list_transform([{number_sql(cell, decimal)}], lambda number: try_cast(
+        number * if(abs(number) >= {limits.UNIX_MILLISECONDS_FROM}, 1e3, 1e6) AS BIGINT))[1]"""
+
+
+def _pattern_sql(workspace: Workspace, cell: str, pattern: str) -> str:
+    try:
+        workspace.rows(f"SELECT try_strptime('2000', {literal(pattern)})")
+    except duckdb.Error as error:
+        raise InvalidInputError(
+            f'timestamp_format: "{pattern}" is not a strptime pattern such as %d/%m/%Y %H:%M.'
+        ) from error
+    return f"epoch_us(try_strptime({cell}, {literal(pattern)}))"
+
+
+def _spelled_sql(cell: str, order: str) -> str:
+    """Rewrite a time such as `Jan 5th, 2024 3:04 PM` as ISO 8601, and read that."""
+    words = r"trim(regexp_replace(part.date, '(\d)(?:ST|ND|RD|TH)\b|[^0-9A-Z]+', '\1 ', 'g'))"
+    date = f"replace(replace({words}, '  ', ' '), 'SEPT ', 'SEP ')"
+    day = rf"""CASE WHEN regexp_matches(part.date, '^\d{{4}}')
+        THEN try_strptime({date}, ['%Y %m %d', '%Y %b %d'])
+        ELSE try_strptime({date}, {_ORDERS[order] + _NAMED_MONTHS}) END"""
+    hour = """CASE WHEN part.half = '' THEN part.hour
+        ELSE (try_cast(part.hour AS INTEGER) % 12 + if(part.half = 'PM', 12, 0))::VARCHAR END"""
+    clock = f"if(part.hour = '', '', ' ' || {hour} || replace(part.rest, ',', '.') || part.offset)"
+    return f"""list_transform([regexp_extract(upper(trim({cell})), '{_SPELLED}', {_PARTS})],
+        lambda part: epoch_us(try_cast(strftime({day}, '%Y-%m-%d') || {clock} AS TIMESTAMPTZ)))[1]
+    """
+
+
+def _find_order(workspace: Workspace, table: Table, column: Column) -> str:
+    readings = {order: _spelled_sql("cell", order) for order in ("dmy", "mdy")}
+    suspects = r"regexp_matches(cell, '^\D*\d\d?\D+\d\d?\D')"
+    return settle(
+        workspace, table, column, suspects=suspects, readings=readings, option="date_order"
+    )
