@@ -1,4 +1,4 @@
-"""Errors whose message is meant for the user: it names the cause and, where there is one, the cure."""
+"""Errors whose message is for the user: it names the cause and, where there is one, the cure."""
 
 from pydantic_core import ErrorDetails
 

@@ -1,0 +1,160 @@
+"""The sparse users × items matrix that algorithms learn from."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, Self, TypeVar, cast
+
+import numpy as np
+
+from app.data.feedback import Feedback
+from app.data.storable import storable
+from app.kernels import feedback, grouping
+from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers, Mask
+
+_Result = TypeVar("_Result")
+
+
+def starts_from(counts: Integers) -> Integers:
+    """Where each group begins, and the last one ends, when groups of these sizes are adjacent."""
+    return np.concatenate(([0], np.cumsum(counts)))
+
+
+@storable
+class SparseRows:
+    """A compressed sparse row matrix, in the array types that kernels take."""
+
+    starts: Integers
+    columns: Indices
+    values: Floats
+
+    def span(self, row: int) -> slice:
+        return slice(self.starts[row], self.starts[row + 1])
+
+
+@dataclass(frozen=True)
+class History:
+    """One user's row of the matrix: distinct items, rising, all known to the model."""
+
+    items: Indices
+    values: Floats
+    times: Doubles
+    arrivals: Integers
+    user: int | None = None  # their index, if they were among the training rows
+
+
+@dataclass(frozen=True, eq=False)
+class Interactions:
+    """One row per pair, sorted by user, then item. A user or an item may have no rows.
+
+    A value is a rating, a residual or a strength. A time is Unix seconds, NaN when unknown;
+    arrivals order the rows whose times tie.
+    """
+
+    n_users: int
+    n_items: int
+    users: Indices
+    items: Indices
+    values: Floats
+    times: Doubles
+    arrivals: Integers
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    @cached_property
+    def user_counts(self) -> Integers:
+        return np.diff(self.by_user.starts)
+
+    @cached_property
+    def item_counts(self) -> Integers:
+        return grouping.count_labels(self.items, self.n_items)
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.values.mean(dtype=np.float64))
+
+    @cached_property
+    def has_times(self) -> bool:
+        return not np.isnan(self.times).all()
+
+    @cached_property
+    def by_user(self) -> SparseRows:
+        starts = np.searchsorted(self.users, np.arange(self.n_users + 1, dtype=np.uint32))
+        return SparseRows(starts, self.items, self.values)
+
+    @cached_property
+    def item_order(self) -> Indices:
+        """The order of rows that sorts them by item, then user."""
+        return grouping.sort_by_label(self.items, starts_from(self.item_counts))
+
+    @cached_property
+    def by_item(self) -> SparseRows:
+        order = self.item_order
+        starts = starts_from(self.item_counts)
+        return SparseRows(starts, self.users.take(order), self.values.take(order))
+
+    @cached_property
+    def _derived(self) -> dict[object, Any]:
+        return {}
+
+    def derived(self, compute: Callable[["Interactions"], _Result]) -> _Result:
+        """compute(self), remembered so that several models on the same rows share it."""
+        if compute not in self._derived:
+            self._derived[compute] = compute(self)
+        return cast(_Result, self._derived[compute])
+
+    def history(self, user: int) -> History:
+        span = self.by_user.span(user)
+        return History(
+            self.items[span], self.values[span], self.times[span], self.arrivals[span], user
+        )
+
+    def select(self, mask: Mask) -> Self:
+        """Some of the rows, with users and items numbered as before."""
+        columns = ("users", "items", "values", "times", "arrivals")
+        return replace(self, **{name: getattr(self, name)[mask] for name in columns})
+
+    def with_values(self, values: Floats) -> Self:
+        return replace(self, values=values)
+
+
+@storable
+class Index:
+    """The database keys that a model knows, numbered from 0 in rising order."""
+
+    keys: Integers
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @cached_property
+    def by_key(self) -> Integers:
+        """Each key's index, or −1. The last entry is −1 and stands for all keys past the end."""
+        indices = np.full(self.keys.max(initial=-1) + 2, -1, np.int64)
+        indices[self.keys] = np.arange(len(self.keys))
+        return indices
+
+    def find(self, key: int) -> int:
+        return self.by_key.item(key) if 0 <= key < len(self.by_key) else -1
+
+    def find_all(self, keys: Integers | Indices) -> Integers:
+        return np.where(keys >= 0, self.by_key.take(keys, mode="clip"), -1)
+
+
+def index_pairs(pairs: Feedback) -> tuple[Interactions, Index, Index]:
+    """Turn one record per pair into a matrix with no empty row or column, and its two indexes."""
+    size = len(pairs)
+    users, items = np.empty(size, np.uint32), np.empty(size, np.uint32)
+    values, times, arrivals = np.empty(size, np.float32), np.empty(size), np.empty(size, np.int64)
+    feedback.unpack(pairs, users, items, values, times, arrivals)
+    user_index, item_index = _compact(users), _compact(items)
+    data = Interactions(len(user_index), len(item_index), users, items, values, times, arrivals)
+    return data, user_index, item_index
+
+
+def _compact(keys: Indices) -> Index:
+    """Replace each key by its index."""
+    index = Index(np.flatnonzero(grouping.count_labels(keys, int(keys.max(initial=0)) + 1)))
+    grouping.renumber(keys, index.by_key)
+    return index
