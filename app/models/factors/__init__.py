@@ -1,0 +1,1 @@
+"""Models that describe each user and item by a vector of factors."""

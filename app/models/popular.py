@@ -1,0 +1,63 @@
+"""score_i = the number of users who liked i, each halved per half-life since they did."""
+
+import numpy as np
+from pydantic import Field
+
+from app.data.interactions import History, Interactions
+from app.data.storable import storable
+from app.data.timestamps import DAY
+from app.kernels.shared.arrays import Doubles, Floats, Indices
+from app.models.context import Context
+from app.models.contract import Algorithm, Model
+from app.models.params import RankingParams, search
+
+# Age is counted from this quantile of the times, so that a stray future date cannot age the rest.
+_PRESENT = 0.999
+
+
+class PopularParams(RankingParams):
+    half_life_days: float | None = Field(
+        None,
+        ge=0.01,
+        le=1e5,
+        description="After this many days a user counts half. By default nothing fades.",
+        json_schema_extra=search(1, 1000),
+    )
+
+
+@storable
+class Popular(Model[None]):
+    scores: Floats
+
+    @property
+    def n_items(self) -> int:
+        return len(self.scores)
+
+    def user_state(self, user: int) -> None:
+        return None
+
+    def fold_in(self, history: History) -> None:
+        return None
+
+    def score(self, state: None, items: Indices, times: Doubles) -> Floats:
+        return self.scores[items]
+
+    def score_all(self, state: None, time: float) -> Floats:
+        return self.scores.copy()
+
+
+def fit_popular(data: Interactions, params: PopularParams, context: Context) -> Popular:
+    if params.half_life_days is None or not data.has_times:
+        return Popular(data.item_counts.astype(np.float32))
+    oldest, present = np.nanquantile(data.times, (0, _PRESENT), method="lower")
+    ages = np.maximum(present - np.nan_to_num(data.times, nan=oldest), 0)
+    weights = np.exp2(-ages / (params.half_life_days * DAY))
+    return Popular(np.bincount(data.items, weights, data.n_items).astype(np.float32))
+
+
+POPULAR = Algorithm(
+    description="The items that the most users liked; the same list for everyone.",
+    params=PopularParams,
+    fit=fit_popular,
+    memory=lambda data, _: 32 * len(data) + 16 * data.n_items,
+)
