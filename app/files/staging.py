@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 
 from app.data.batches import Batch
+from app.files.escaping import guard
 from app.files.feedback import Scale
-from app.files.formulas import guard
 from app.files.options import ImportOptions
 from app.files.parts import SHOWN_PROBLEMS, Part, check_part
 from app.files.report import ImportReport

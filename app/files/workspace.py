@@ -63,7 +63,7 @@ class Workspace:
 
 @contextmanager
 def open_workspace(
-    source: Path, folder: Path, on_progress: Callable[[float], None]
+    source: Path, folder: Path, on_progress: Callable[[float], None] = lambda share: None
 ) -> Iterator[Workspace]:
     """Open a database that can reach `source`, `folder` and nothing else."""
     config: dict[str, Any] = {

@@ -8,8 +8,8 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from app.errors import InvalidInputError
+from app.files.escaping import unguard_sql
 from app.files.findings import counted
-from app.files.formulas import unguard_sql
 from app.files.names import count_known_fields, normalise
 from app.files.options import ImportOptions
 from app.files.table import Column, Table
