@@ -137,6 +137,7 @@ class Algorithm(Generic[AnyParams]):
                 f"Training needs about {needed / 2**30:.1f} GB of memory and "
                 f"{context.memory / 2**30:.1f} GB are free. Ask for fewer factors or neighbors"
             )
+        context.report(0)
         model = self.fit(data, params, context)
         if not all(np.isfinite(array).all() for array in arrays_in(model)):
             raise diverged()
