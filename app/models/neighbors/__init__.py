@@ -1,0 +1,1 @@
+"""Models that predict a rating from the ratings of similar users or items."""
