@@ -8,7 +8,7 @@ from app.data.storable import storable
 from app.kernels.biases import sum_residuals
 from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers
 from app.models.context import Context
-from app.models.contract import Algorithm, Model
+from app.models.contract import Algorithm, Explanation, Model
 from app.models.params import Epochs, Params, search
 
 _FIRST_GUESS = 5.0
@@ -48,8 +48,12 @@ class Baseline(Model[float]):
         return float(self.user_biases[user])
 
     def fold_in(self, history: History) -> float:
+        return float(self._shares(history).sum())
+
+    def _shares(self, history: History) -> Floats:
+        """What each rating adds to the user's bias."""
         residuals = history.values - self.mean - self.item_biases[history.items]
-        return float(residuals.sum()) / (len(residuals) + self.user_regularization)
+        return residuals / (len(residuals) + self.user_regularization)
 
     def score(self, state: float, items: Indices, times: Doubles) -> Floats:
         return self.item_biases[items] + np.float32(self.mean + state)
@@ -61,6 +65,9 @@ class Baseline(Model[float]):
         """`score_pairs`, where an index of −1 has no bias."""
         biases = self.user_biases[users] * (users >= 0) + self.item_biases[items] * (items >= 0)
         return biases + np.float32(self.mean)
+
+    def explain(self, state: float, history: History, item: int, time: float) -> Explanation:
+        return Explanation(self.mean + self.item_biases.item(item), self._shares(history))
 
     def details(self) -> dict[str, JsonValue]:
         return {

@@ -8,7 +8,7 @@ from app.data.storable import storable
 from app.data.timestamps import DAY
 from app.kernels.shared.arrays import Doubles, Floats, Indices
 from app.models.context import Context
-from app.models.contract import Algorithm, Model
+from app.models.contract import Algorithm, Explanation, Model
 from app.models.params import RankingParams, search
 
 # Age is counted from this quantile of the times, so that a stray future date cannot age the rest.
@@ -44,6 +44,9 @@ class Popular(Model[None]):
 
     def score_all(self, state: None, time: float) -> Floats:
         return self.scores.copy()
+
+    def explain(self, state: None, history: History, item: int, time: float) -> Explanation:
+        return Explanation(self.scores.item(item), np.zeros(len(history.items), np.float32))
 
 
 def fit_popular(data: Interactions, params: PopularParams, context: Context) -> Popular:
