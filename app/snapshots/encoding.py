@@ -1,0 +1,42 @@
+"""Between a storable and its two stored parts: a JSON tree, and the arrays that it points to."""
+
+from collections.abc import Sequence
+from dataclasses import fields
+from importlib import import_module
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from app.data.storable import STORABLE_CLASSES
+
+
+def encode(root: object) -> tuple[dict[str, Any], list[NDArray[Any]]]:
+    arrays: dict[int, tuple[int, NDArray[Any]]] = {}
+
+    def node(value: Any) -> dict[str, Any]:
+        cls = type(value)
+        if isinstance(value, np.ndarray):
+            return {"array": arrays.setdefault(id(value), (len(arrays), value))[0]}
+        if isinstance(value, tuple):
+            return {"tuple": [node(element) for element in value]}
+        if STORABLE_CLASSES.get(cls.__name__) is cls:
+            members = {field.name: node(getattr(value, field.name)) for field in fields(value)}
+            return {"class": cls.__name__, "module": cls.__module__, "fields": members}
+        return {"value": value.item() if isinstance(value, np.generic) else value}
+
+    return node(root), [array for _, array in arrays.values()]
+
+
+def decode(node: dict[str, Any], arrays: Sequence[NDArray[Any]]) -> Any:
+    match node:
+        case {"array": number}:
+            return arrays[number]
+        case {"tuple": elements}:
+            return tuple(decode(element, arrays) for element in elements)
+        case {"class": name, "module": module, "fields": members}:
+            if module.startswith("app."):
+                import_module(module)
+            values = {field: decode(member, arrays) for field, member in members.items()}
+            return STORABLE_CLASSES[name](**values)
+    return node["value"]

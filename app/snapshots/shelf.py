@@ -1,0 +1,28 @@
+"""The folder that holds all snapshots, each under a name that is never used twice."""
+
+import shutil
+import uuid
+from collections.abc import Iterable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from app.snapshots import store
+
+
+@dataclass(frozen=True)
+class Shelf:
+    folder: Path
+
+    def add(self, value: object) -> str:
+        name = uuid.uuid4().hex
+        store.save(value, self.folder / name)
+        return name
+
+    def load(self, name: str) -> Any:
+        return store.load(self.folder / name)
+
+    def remove(self, names: Iterable[str]) -> None:
+        """A process that has one of them mapped can go on using it."""
+        for name in names:
+            shutil.rmtree(self.folder / name, ignore_errors=True)
