@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from app.data.interactions import Interactions
-from app.kernels.shared.arrays import Doubles
+from app.kernels.shared.arrays import Doubles, Floats
 from app.models.blends.members import fit_members
 from app.models.context import Context
 from app.models.contract import Model
@@ -46,3 +46,8 @@ def hold_out(data: Interactions, context: Context) -> Holdout:
     for labels, counts in (data.users, data.user_counts), (data.items, data.item_counts):
         held_out &= (np.bincount(labels[held_out], minlength=len(counts)) < counts)[labels]
     return Holdout(data.select(~held_out), data.select(held_out))
+
+
+def rms(errors: Doubles | Floats) -> float | None:
+    """The root mean square, if there are any errors."""
+    return float(np.sqrt(np.square(errors, dtype=np.float64).mean())) if len(errors) else None

@@ -12,7 +12,7 @@ from scipy.optimize import lsq_linear
 
 from app.data.interactions import Interactions
 from app.kernels.shared.arrays import Doubles, Floats
-from app.models.blends.holdout import HOLDOUT_BYTES_PER_ROW, hold_out
+from app.models.blends.holdout import HOLDOUT_BYTES_PER_ROW, hold_out, rms
 from app.models.blends.members import (
     RatingMembers,
     describe,
@@ -70,11 +70,6 @@ def fit_weighting(
     solution = lsq_linear((basis * roots).T, goal, (lowest, np.inf), method="bvls").x
     changes, shift = solution[:-1], solution[-1]
     return Weighting(equal + changes, float(unit * shift - centre * changes.sum()))
-
-
-def rms(errors: Doubles | Floats) -> float | None:
-    """The root mean square, if there are any errors."""
-    return float(np.sqrt(np.square(errors, dtype=np.float64).mean())) if len(errors) else None
 
 
 def linear_blend(
