@@ -4,7 +4,7 @@ Tied items take their places in every order with equal chance, and a hit or a ga
 over those orders. So constant scores do as well as chance, no better.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any, NamedTuple, Self
@@ -18,7 +18,9 @@ from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers, Mask
 from app.models.context import Context
 from app.models.contract import Model
 
-LIST_LENGTH = 10
+StateOf = Callable[[int], Any]
+
+USUAL_N = 10
 
 _BLOCK_SCORES = 2**23
 _BLOCK_USERS = 128
@@ -44,12 +46,12 @@ class Exam:
     A wanted item that is hidden, not allowed or past the last item is a miss at the middle rank.
     """
 
-    users: Integers  # the model's indices
+    users: Integers  # the model's indices, or whatever a `state_of` takes
     times: Doubles
     hidden: SparseRows
     wanted: SparseRows  # no row is empty; the values are the strengths r_ui
     allowed: Mask
-    n: int = LIST_LENGTH
+    n: int = USUAL_N
 
     @classmethod
     def held_out(
@@ -68,8 +70,9 @@ class Exam:
         count = len(self.users)
         return [slice(first, min(first + size, count)) for first in range(0, count, size)]
 
-    def scores(self, model: Model[Any], block: slice) -> Floats:
-        states = [model.user_state(user) for user in self.users[block].tolist()]
+    def scores(self, model: Model[Any], block: slice, state_of: StateOf | None = None) -> Floats:
+        """By default, for the users as trained."""
+        states = list(map(state_of or model.user_state, self.users[block].tolist()))
         return np.ascontiguousarray(model.score_block(states, self.times[block]), np.float32)
 
     def grade(self, scores: Floats, block: slice) -> Marks:
@@ -104,11 +107,17 @@ class Exam:
         """The discounted gain of k hits at the top, for k from 0 to n."""
         return np.concatenate(([0], np.cumsum(1 / np.log2(np.arange(self.n) + 2))))
 
-    def sit(self, model: Model[Any], context: Context, listed: Mask | None = None) -> Marks:
+    def sit(
+        self,
+        model: Model[Any],
+        context: Context,
+        listed: Mask | None = None,
+        state_of: StateOf | None = None,
+    ) -> Marks:
         """Mark every user. Each item that makes someone's list is set in `listed`."""
 
         def mark(block: slice) -> Marks:
-            scores = self.scores(model, block)
+            scores = self.scores(model, block, state_of)
             marks = self.grade(scores, block)
             if listed is not None:
                 for user, row in enumerate(scores, block.start):

@@ -1,0 +1,122 @@
+"""Putting test rows to a recommender as serving would, and tallying its answers."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from app.data.event_types import EventTypes
+from app.data.feedback import Feedback, select
+from app.data.interactions import SparseRows, starts_from
+from app.evaluation.tallies import Tally
+from app.kernels.shared.arrays import Doubles, Indices, Integers, Mask, Records
+from app.models.context import Context
+from app.models.contract import Model
+from app.models.judging import USUAL_N, Exam, Marks, StateOf
+from app.models.recommender import Recommender
+
+HistoryOf = Callable[[int], Feedback]
+
+
+@dataclass(frozen=True)
+class Results:
+    """Empty when there was nothing to score."""
+
+    tallies: dict[str, Tally] = field(default_factory=dict)
+    coverage: float | None = None
+
+    @property
+    def metrics(self) -> dict[str, float]:
+        values = {name: tally.value for name, tally in self.tallies.items()}
+        return values if self.coverage is None else values | {"coverage": self.coverage}
+
+    def __or__(self, other: "Results") -> "Results":
+        coverage = self.coverage if other.coverage is None else other.coverage
+        return Results(self.tallies | other.tallies, coverage)
+
+
+def score_ratings(recommender: Recommender, ratings: Records) -> Results:
+    """RMSE and MAE of the clipped predictions, fallbacks included."""
+    if len(ratings) == 0:
+        return Results()
+    users, ones = ratings["user"], np.ones(len(ratings))
+    predictions, _ = recommender.predict(users, ratings["item"], ratings["time"])
+    errors = np.abs(recommender.clip(predictions) - ratings["value"])
+    rmse = replace(Tally.of_rows(users, errors**2, ones), rooted=True)
+    return Results({"rmse": rmse, "mae": Tally.of_rows(users, errors, ones)})
+
+
+@dataclass(frozen=True)
+class Lister:
+    """Asks a recommender for each test user's list, at the time of their first test row."""
+
+    recommender: Recommender
+    history_of: HistoryOf
+    types: EventTypes
+    n: int = USUAL_N
+    allowed: Mask | None = None  # in place of the recommender's listable items
+    state_of: StateOf | None = None  # from a user's key, in place of their trained state
+
+    def score(self, wanted: Feedback, context: Context) -> Results:
+        """`wanted` has one record for each liked test pair, whose value is its strength."""
+        if len(wanted) == 0:
+            return Results()
+        recommender = self.recommender
+        known = recommender.users.find_all(wanted["user"]) >= 0
+        listed = np.zeros(len(recommender.items), np.bool_)
+        share = float(known.mean())
+        groups: list[tuple[Mask, Model[Any], StateOf, Context]] = [
+            (known, recommender.model, self.state_of or self._trained, context.part(0, share)),
+            (~known, recommender.fallback, lambda _: recommender.stranger, context.part(share, 1)),
+        ]
+        parts = []
+        for mask, model, state_of, progress in groups:
+            if mask.any():
+                exam = self._exam(select(wanted, mask))
+                parts.append(_tally(exam, exam.sit(model, progress, listed, state_of)))
+        tallies = {name: Tally.join([part[name] for part in parts]) for name in parts[0]}
+        return Results(tallies, float(listed.mean()))
+
+    def _trained(self, user: int) -> Any:
+        return self.recommender.model.user_state(self.recommender.users.find(user))
+
+    def _exam(self, wanted: Feedback) -> Exam:
+        index = self.recommender.items
+        users, counts = np.unique(wanted["user"], return_counts=True)
+        starts = starts_from(counts)
+        found = index.find_all(wanted["item"])
+        columns = np.where(found >= 0, found, len(index)).astype(np.uint32)
+        rows = SparseRows(starts, columns, wanted["value"].copy())
+        times = np.fmin.reduceat(wanted["time"], starts[:-1])
+        keys = users.astype(np.int64)
+        allowed = self.recommender.listable if self.allowed is None else self.allowed
+        return Exam(keys, times, self._hidden(keys, times, rows), rows, allowed, self.n)
+
+    def _hidden(self, users: Integers, times: Doubles, wanted: SparseRows) -> SparseRows:
+        """What each user's history hides, apart from the very items that they are tested on."""
+        index = self.recommender.items
+        hideable = np.ones(len(index) + 1, np.bool_)
+        rows: list[Indices] = []
+        for row, (user, time) in enumerate(zip(users.tolist(), times.tolist(), strict=True)):
+            seen = self.types.hidden(self.history_of(user), time, index.by_key)
+            tested = wanted.columns[wanted.span(row)]
+            hideable[tested] = False
+            rows.append(seen[hideable[seen]])
+            hideable[tested] = True
+        columns = np.concatenate(rows)
+        starts = starts_from(np.array([len(row) for row in rows]))
+        return SparseRows(starts, columns, np.ones(len(columns), np.float32))
+
+
+def _tally(exam: Exam, marks: Marks) -> dict[str, Tally]:
+    users, ones = exam.users, np.ones(len(exam.users))
+    counts = np.diff(exam.wanted.starts).astype(np.float64)
+    strengths = np.add.reduceat(exam.wanted.values, exam.wanted.starts[:-1], dtype=np.float64)
+    return {
+        "ndcg": Tally(users, marks.ndcg, ones),
+        "precision": Tally(users, marks.hits / exam.n, ones),
+        "recall": Tally(users, marks.hits / counts, ones),
+        "hit_ratio": Tally(users, marks.hits, counts),
+        "percentile_rank": Tally(users, marks.ranks, strengths),
+    }
