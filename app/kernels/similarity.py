@@ -4,7 +4,12 @@ A neighbour is packed into one integer key, so that a plain rising sort puts the
 first, and the lower index first among equals.
 """
 
+from typing import Any
+
 import numpy as np
+from llvmlite import ir  # type: ignore[import-untyped]
+from numba import types
+from numba.extending import intrinsic
 
 from app.kernels.shared.arrays import Floats, Indices, Integers
 from app.kernels.shared.jit import inline, kernel
@@ -27,6 +32,32 @@ def count_meetings(rows: _Rows, column_starts: Integers) -> Integers:
         for column in columns[starts[row] : starts[row + 1]]:
             meetings[row] += column_starts[column + 1] - column_starts[column]
     return meetings
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _add_products(_context: Any, sums: Any, row: Any, left: Any, right: Any) -> Any:
+    """sums[row] += left * right on tuples of float32, as one vector instruction.
+
+    numba vectorises only loops, and would spend a load and a store on each element.
+    """
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        vector = ir.VectorType(ir.FloatType(), left.count)
+
+        def pack(elements: Any) -> Any:
+            packed = vector(None)
+            for n in range(left.count):
+                element = builder.extract_value(elements, n)
+                packed = builder.insert_element(packed, element, ir.IntType(32)(n))
+            return packed
+
+        data = context.make_array(sums)(context, builder, arguments[0]).data
+        index = context.cast(builder, arguments[1], row, types.intp)
+        place = builder.gep(builder.bitcast(data, vector.as_pointer()), [index])
+        products = builder.fmul(pack(arguments[2]), pack(arguments[3]))
+        builder.store(builder.fadd(builder.load(place, align=4), products), place, align=4)
+
+    return types.void(sums, row, left, right), generate
 
 
 @inline
@@ -102,6 +133,7 @@ def find_closest(
     everyone, unmet = np.arange(n_rows).astype(np.uint32), np.ones(n_rows, np.uint32)
     met, keys = np.empty(n_rows + 1, np.uint32), np.empty(n_rows, np.int64)
     similarities = np.empty(n_rows, np.float32)
+    one = np.float32(1)
     bits = similarities.view(np.uint32)
 
     for row in range(len(meetings)):
@@ -112,11 +144,7 @@ def find_closest(
             for m in range(len(others)):
                 y = other_values[m]
                 if norms is None:
-                    place = 4 * others[m]
-                    sums[place + _PRODUCTS] += x * y
-                    sums[place + _OWN_SQUARES] += x * x
-                    sums[place + _OTHER_SQUARES] += y * y
-                    sums[place + _COUNT] += np.float32(1)
+                    _add_products(sums, others[m], (x, x * x, one, one), (y, one, y * y, one))
                 else:
                     sums[others[m]] += x * y
 
@@ -128,7 +156,8 @@ def find_closest(
                 place = 4 * other
                 shared = sums[place + _COUNT]
                 above = sums[place + _PRODUCTS] * shared
-                below = np.sqrt(sums[place + _OWN_SQUARES] * sums[place + _OTHER_SQUARES])
+                # Two roots, since the product of the sums could overflow.
+                below = np.sqrt(sums[place + _OWN_SQUARES]) * np.sqrt(sums[place + _OTHER_SQUARES])
                 below *= shared + shrinkage
                 for term in range(4):
                     sums[place + term] = 0

@@ -26,6 +26,10 @@ def arrays_of(matrix: SparseRows) -> tuple[Integers, Indices, Floats]:
     return matrix.starts, matrix.columns, matrix.values
 
 
+def one_row(columns: Indices, values: Floats) -> SparseRows:
+    return SparseRows(np.array([0, len(columns)]), columns, values)
+
+
 @storable
 class Search:
     """A matrix in which rows are looked up, and the measure by which they are compared.
