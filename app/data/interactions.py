@@ -41,6 +41,7 @@ class History:
     times: Doubles
     arrivals: Integers
     user: int | None = None  # their index, if they were among the training rows
+    originals: Floats | None = None  # the ratings, when the values are residuals
 
 
 @dataclass(frozen=True, eq=False)
@@ -58,6 +59,7 @@ class Interactions:
     values: Floats
     times: Doubles
     arrivals: Integers
+    originals: Floats | None = None  # the ratings, when the values are residuals
 
     def __len__(self) -> int:
         return len(self.users)
@@ -106,17 +108,30 @@ class Interactions:
 
     def history(self, user: int) -> History:
         span = self.by_user.span(user)
-        return History(
-            self.items[span], self.values[span], self.times[span], self.arrivals[span], user
-        )
+        columns = self.items[span], self.values[span], self.times[span], self.arrivals[span]
+        return History(*columns, user, None if self.originals is None else self.originals[span])
 
     def select(self, mask: Mask) -> Self:
         """Some of the rows, with users and items numbered as before."""
         columns = ("users", "items", "values", "times", "arrivals")
-        return replace(self, **{name: getattr(self, name)[mask] for name in columns})
+        selected = {name: getattr(self, name)[mask] for name in columns}
+        originals = None if self.originals is None else self.originals[mask]
+        return replace(self, originals=originals, **selected)
 
     def with_values(self, values: Floats) -> Self:
         return replace(self, values=values)
+
+
+_Rows = TypeVar("_Rows", History, Interactions)
+
+
+def original_values(rows: History | Interactions) -> Floats:
+    return rows.values if rows.originals is None else rows.originals
+
+
+def residuals(rows: _Rows, predictions: Floats) -> _Rows:
+    """The same rows, holding what the predictions leave unexplained."""
+    return replace(rows, values=rows.values - predictions, originals=original_values(rows))
 
 
 @storable

@@ -9,7 +9,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from app.data.interactions import History, Interactions, SparseRows
+from app.data.interactions import History, Interactions, SparseRows, original_values
 from app.data.storable import storable
 from app.kernels.cells import sum_cells
 from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers
@@ -72,8 +72,9 @@ def _classify(
         return Classes(rule, np.zeros(len(counts), np.uint32), np.empty(0))
     measures = counts.astype(np.float64)
     if rule == "mean":
-        sums = np.bincount(owners, data.values, len(counts))
-        means = np.divide(sums, counts, out=np.full(len(counts), data.mean), where=counts > 0)
+        # In a cascade, a generous user is still one who rates high, whatever is left to explain.
+        sums = np.bincount(owners, original_values(data), len(counts))
+        means = np.where(counts > 0, sums / np.maximum(counts, 1), sums.sum() / len(data))
         # Rounded, so that the order of a sum cannot move anyone across an edge.
         measures[:] = means.astype(np.float32)
     # Cut by value, not by rank: equals share a class, and a newcomer finds theirs.
@@ -102,7 +103,7 @@ class ClassMean(Model[Floats]):
 
     def fold_in(self, history: History) -> Floats:
         if self.users.rule != "id":
-            return self.cells[self.users.label_of(history.values)]
+            return self.cells[self.users.label_of(original_values(history))]
         labels, shares = self._shares(history)
         return (self.mean + np.bincount(labels, shares, self.items.size)).astype(np.float32)
 

@@ -1,13 +1,12 @@
 """r̂ = Σ r̂_k, where stage k is fitted to r − Σ_{j<k} r̂_j (Xiang, 2012)."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from pydantic import Field
 
-from app.data.interactions import History, Interactions
+from app.data.interactions import History, Interactions, residuals
 from app.data.storable import storable
 from app.models.blends.holdout import rms
 from app.models.blends.members import (
@@ -68,9 +67,7 @@ class Cascade(WeightedSum):
 
 
 def _unexplained(history: History, stage: Model[Any], state: Any) -> History:
-    return replace(
-        history, values=history.values - stage.score(state, history.items, history.times)
-    )
+    return residuals(history, stage.score(state, history.items, history.times))
 
 
 def fit_cascade(data: Interactions, params: CascadeParams, context: Context) -> Cascade:
@@ -79,7 +76,7 @@ def fit_cascade(data: Interactions, params: CascadeParams, context: Context) -> 
     errors = []
     for member in members:
         stage = member.train(data, member_context(context, members, stages))
-        data = data.with_values(data.values - stage.score_pairs(data.users, data.items, data.times))
+        data = residuals(data, stage.score_pairs(data.users, data.items, data.times))
         stages.append(stage)
         errors.append(rms(data.values))
     described = describe(members, stages, weight=[1] * len(stages), training_rmse=errors)
