@@ -38,8 +38,8 @@ class EventTypes:
         self._min_values = np.array([rule.min_value for rule in self._rules], np.float32)
         self._dismisses = np.array([rule.name == DISMISS for rule in self._rules])
         days = [np.inf if rule.hide_days is None else rule.hide_days for rule in self._rules]
-        self._hide_seconds = np.array(days, np.float64) * DAY
         self._dismiss_seconds = np.where(self._dismisses, np.inf, 0.0)
+        self._hide_seconds = np.maximum(np.array(days, np.float64) * DAY, self._dismiss_seconds)
 
     def hidden(
         self, rows: Feedback, now: float, item_index: Integers, *, include_seen: bool = False

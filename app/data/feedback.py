@@ -21,7 +21,7 @@ RECORD = np.dtype(
         ("type", np.uint32),  # RATING, or the key of an event type
         ("value", np.float32),
         ("time", np.float64),  # Unix seconds; NaN when unknown
-        ("arrival", np.int64),  # rises with each row received
+        ("arrival", np.int64),  # rises with each row received, from 1
     ],
     align=True,
 )

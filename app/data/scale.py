@@ -7,6 +7,8 @@ from app.kernels.shared.arrays import Doubles, Floats, Integers
 
 # A rating this many typical steps from the median is a stray, not the end of the scale.
 _STRAY_DISTANCE = 4
+# Nothing on a scale of 0 to 10 is a stray, even where most ratings are at its bottom.
+_LEAST_STEP = 2.5
 _RARE_SHARE = 0.005
 
 
@@ -52,7 +54,8 @@ def _usual_range(values: Doubles, counts: Integers) -> tuple[float, float]:
         return np.quantile(values, shares, weights=counts, method="inverted_cdf")
 
     lower, median, upper = quantiles(0.25, 0.5, 0.75)
-    usual = np.abs(values - median) <= _STRAY_DISTANCE * max(upper - lower, abs(median), 1)
+    step = max(upper - lower, abs(median), _LEAST_STEP)
+    usual = np.abs(values - median) <= _STRAY_DISTANCE * step
     values, counts = values[usual], counts[usual]
     worst, best = quantiles(_RARE_SHARE, 1 - _RARE_SHARE)
     # Scales start at 1 or 0 even where nobody rates that low: all 4 and 5 means all liked.
