@@ -1,0 +1,44 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from app.data.feedback import RECORD, in_order
+from app.kernels import feedback
+from tests.support.records import any_rows, as_dict
+
+
+@given(any_rows(), any_rows(tombstones=True), st.booleans())
+def test_merge_is_an_update_of_a_dict(older, newer, keep_tombstones):
+    older = np.array(list(as_dict(in_order(older)).values()), RECORD)
+    merged = np.empty(len(older) + len(newer), RECORD)
+    length = feedback.merge(older, in_order(newer), keep_tombstones, merged)
+    updated = sorted((as_dict(older) | as_dict(newer)).items())
+    expected = [row for _, row in updated if keep_tombstones or not np.isnan(row["value"])]
+    assert list(map(str, merged[:length])) == list(map(str, expected))
+
+
+@given(any_rows(), st.integers(-1, 6))
+def test_user_span_is_a_binary_search(rows, user):
+    rows = in_order(rows)
+    expected = np.searchsorted(rows["user"].astype(np.int64), [user, user + 1])
+    assert feedback.user_span(rows, user) == tuple(expected)
+
+
+@given(any_rows(), st.lists(st.sampled_from([0, 2, np.inf]), min_size=3, max_size=3))
+def test_hidden_items_match_their_twin(rows, periods):
+    periods, least, now = np.array(periods, float), np.array([-np.inf, 0, 3], np.float32), 4.0
+    item_index = np.array([-1, 1, -1, 0])
+    period, ages = periods[rows["type"]], np.nan_to_num(now - rows["time"], nan=0)
+    hides = (period > 0) & (ages < period) & (rows["value"] >= least[rows["type"]])
+    indices = np.append(item_index, -1).take(rows["item"][hides], mode="clip")
+    hidden = feedback.hidden_items(rows, periods, least, now, item_index)
+    np.testing.assert_array_equal(hidden, indices[indices >= 0])
+
+
+@given(any_rows())
+def test_unpack_copies_the_columns(rows):
+    names = ("user", "item", "value", "time", "arrival")
+    columns = [np.empty(len(rows), RECORD[name]) for name in names]
+    feedback.unpack(rows, *columns)
+    for name, column in zip(names, columns, strict=True):
+        np.testing.assert_array_equal(column, rows[name])
