@@ -2,20 +2,20 @@
 
 import json
 import tracemalloc
-from dataclasses import fields, replace
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from pydantic import ValidationError
 
 from app.compute.pool import Pool
-from app.data.storable import STORABLE_CLASSES
 from app.data.timestamps import DAY
 from app.errors import TrainingError
 from app.limits import EARLIEST_TIME, LATEST_TIME, MAGNITUDE
 from app.models.context import Context
 from app.models.contract import every_item
 from app.models.registry import Spec, algorithm
+from app.snapshots import store
 from tests.support.generated import feedback, matrix
 from tests.support.trials import (
     NO_ITEMS,
@@ -165,22 +165,13 @@ def test_answering_changes_nothing(name):
     assert contents((model, data)) == before
 
 
-def rebuilt(value):
-    if isinstance(value, np.ndarray):
-        return value.copy()
-    if isinstance(value, tuple):
-        return tuple(map(rebuilt, value))
-    if STORABLE_CLASSES.get(type(value).__name__) is type(value):
-        return type(value)(**{f.name: rebuilt(getattr(value, f.name)) for f in fields(value)})
-    return json.loads(json.dumps(value, allow_nan=False))
-
-
-def test_a_stored_model_gives_identical_answers(name):
+def test_a_stored_model_gives_identical_answers(name, tmp_path):
     data = trial(name).train
     before = contents(data)
     model = fit(name, data, seed=7, factors=5, neighbors=3, epochs=3)
     assert contents(data) == before
-    restored = rebuilt(model)
+    store.save(model, tmp_path / "snapshot")
+    restored = store.load(tmp_path / "snapshot")
     np.testing.assert_array_equal(answers(restored, data), answers(model, data))
     assert restored.details() == json.loads(json.dumps(model.details(), allow_nan=False))
 
