@@ -2,6 +2,7 @@
 
 import json
 import math
+from typing import Any, cast
 
 from app import limits
 from app.data.batches import ItemChange
@@ -9,6 +10,7 @@ from app.files.checking import CheckedRows
 from app.files.fields.field import Field, complaint, is_filled
 from app.files.fields.ids import id_field, text_checks
 from app.files.fields.properties import properties_field
+from app.files.findings import counted
 from app.files.options import ImportOptions
 from app.files.table import Column, Table
 from app.files.workspace import Workspace
@@ -24,24 +26,33 @@ def item_fields(
 ) -> list[Field]:
     fields = [id_field(workspace, table, columns["item"], "item")]
     if title := columns.get("title"):
-        fields.append(Field("title", title.text, text_checks("title", limits.TITLE_LENGTH)))
+        fields.append(Field("title", title.exact, text_checks("title", limits.TITLE_LENGTH)))
     if categories := columns.get("categories"):
-        fields.append(_categories_field(categories))
+        fields.append(_categories_field(workspace, table, categories))
     if available := columns.get("available"):
         fields.append(_available_field(available))
     if extras := [c for c in table.columns if c.name and c not in columns.values()]:
-        fields.append(properties_field(workspace, table, extras, options))
+        fields.append(properties_field(workspace, table, columns["item"], extras, options))
     return fields
 
 
-def _categories_field(column: Column) -> Field:
-    cell = column.text
-    names = rf"""CASE WHEN prefix({cell}, '[') AND json_valid({cell})
-            THEN json_extract_string({cell}, '$[*]')
-        WHEN regexp_full_match({cell}, $$\['.*'\]$$) THEN string_split({cell}[3:-3], $$', '$$)
-        WHEN contains({cell}, '|') THEN string_split({cell}, '|')
-        ELSE string_split_regex({cell}, '[;,]') END"""
-    value = f"[trim(name) FOR name IN {names} IF trim(name) NOT IN ('', '{_NO_CATEGORY}')]"
+def _categories_field(workspace: Workspace, table: Table, column: Column) -> Field:
+    cell = column.text if column.json else column.exact
+    # Where any cell uses the surer separator, a comma is part of a name, as in "Toys, Games".
+    separator = next(
+        (
+            mark
+            for mark in "|;"
+            if workspace.rows(f"FROM {table.name} WHERE contains({column.text}, '{mark}') LIMIT 1")
+        ),
+        ",",
+    )
+    names = rf"""CASE WHEN regexp_full_match({cell}, $$\['.*'\]$$)
+            THEN string_split(({cell})[3:-3], $$', '$$)
+        ELSE string_split({cell}, '{separator}') END"""
+    value = f"""CASE WHEN prefix({cell}, '[') AND json_valid({cell})
+            THEN [name FOR name IN json_extract_string({cell}, '$[*]') IF name != '']
+        ELSE [trim(name) FOR name IN {names} IF trim(name) NOT IN ('', '{_NO_CATEGORY}')] END"""
     most, longest = limits.CATEGORIES_PER_ITEM, limits.ID_LENGTH
     checks = [
         (f"len(categories) > {most}", f"'the item has more than {most} categories'"),
@@ -65,19 +76,36 @@ class Catalogue:
 
     def __init__(self, rows: CheckedRows) -> None:
         self._workspace = rows.workspace
-        # Merging into an empty object drops the nulls, so an empty cell changes nothing.
         self._changes = rows.workspace.store(f"""
-            SELECT json_merge_patch('{{}}', to_json(change))::VARCHAR
+            SELECT item, to_json(change)::VARCHAR AS json
             FROM (SELECT * EXCLUDE (position, line, cause, text) FROM {rows.accepted}) AS change
         """)
 
-    def batch(self, start: int, stop: int) -> list[ItemChange]:
-        (changes,) = self._workspace.columns(
-            f"FROM {self._changes} WHERE rowid >= {start} AND rowid < {stop}"
+    def findings(self) -> list[str]:
+        (repeats,) = self._workspace.row(
+            f"SELECT count(*) - count(DISTINCT item) FROM {self._changes}"
         )
-        array = f"[{','.join(changes)}]"
-        batch: list[ItemChange] = json.loads(array, parse_float=_finite, parse_constant=_finite)
-        return batch
+        if not repeats:
+            return []
+        return [f"Repeated items: {counted(repeats, 'row')}. Later rows overwrite earlier ones."]
+
+    def batch(self, start: int, stop: int) -> list[ItemChange]:
+        (rows,) = self._workspace.columns(
+            f"SELECT json FROM {self._changes} WHERE rowid >= {start} AND rowid < {stop}"
+        )
+        array = f"[{','.join(rows)}]"
+        return list(map(_as_change, json.loads(array, parse_float=_finite, parse_constant=_finite)))
+
+
+def _as_change(row: dict[str, Any]) -> ItemChange:
+    """Leave out the nulls, so that an empty cell changes nothing."""
+    own, extra = row.get("properties") or ({}, {})
+    row["properties"] = _without_nulls(own) | _without_nulls(extra) or None
+    return cast(ItemChange, _without_nulls(row))
+
+
+def _without_nulls(fields: dict[str, Any]) -> dict[str, Any]:
+    return {name: value for name, value in fields.items() if value is not None}
 
 
 def _finite(text: str) -> float | None:

@@ -1,9 +1,11 @@
 """Accepts or rejects every row of a table."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
+from app.files.escaping import TOTAL
 from app.files.fields.field import Field
-from app.files.table import Column, Table
+from app.files.table import Table
 from app.files.workspace import Workspace, literal
 
 
@@ -25,20 +27,17 @@ class CheckedRows:
     def rejects(self) -> str:
         return f"SELECT line, cause, text FROM {self.name} WHERE cause IS NOT NULL ORDER BY line"
 
+    def stream_rejects(self) -> Iterator[tuple[int, str, str]]:
+        return self.workspace.stream(self.rejects)
+
     def count(self) -> tuple[int, int]:
         """The number of rows, and how many of them are rejects."""
         rows, rejected = self.workspace.row(f"SELECT count(*), count(cause) FROM {self.name}")
         return rows, rejected
 
 
-def check_rows(
-    workspace: Workspace, table: Table, item: Column, fields: list[Field]
-) -> CheckedRows:
-    checks = [("fault IS NOT NULL", "fault")]
-    if item.name and not item.json:
-        # Files that were joined end to end repeat their header, which may pass every other check.
-        same = (f"{c.text} = {literal(c.name)}" for c in table.columns if c.name)
-        checks.append((" AND ".join(same), "'the row repeats the header'"))
+def check_rows(workspace: Workspace, table: Table, fields: list[Field]) -> CheckedRows:
+    checks = [("fault IS NOT NULL", "fault"), *_furniture_checks(workspace, table)]
     checks += [check for field in fields for check in field.checks]
     cases = " ".join(f"WHEN {condition} THEN {cause}" for condition, cause in checks)
     values = ", ".join(f'{field.value} AS "{field.name}"' for field in fields)
@@ -48,3 +47,17 @@ def check_rows(
         FROM (SELECT *, CASE {cases} END AS cause FROM (SELECT *, {values} FROM {table.name}))
     """)
     return CheckedRows(workspace, name)
+
+
+def _furniture_checks(workspace: Workspace, table: Table) -> list[tuple[str, str]]:
+    """Find the rows of a sheet or a text table that are not data, yet may pass for it."""
+    named = [column for column in table.columns if column.name and not column.json]
+    if not named:
+        return []
+    # Files that were joined end to end repeat their header.
+    header = " AND ".join(f"{column.text} = {literal(column.name)}" for column in named)
+    (last,) = workspace.row(f"SELECT max(line) FROM {table.name}")
+    label = f"coalesce({', '.join(column.text for column in named)})"
+    has_gap = " OR ".join(f"{column.text} IS NULL" for column in named)
+    totals = f"line = {last} AND ({has_gap}) AND regexp_full_match({label}, '{TOTAL}')"
+    return [(header, "'the row repeats the header'"), (totals, "'the row holds totals'")]

@@ -1,15 +1,30 @@
-"""Keeps a CSV cell that starts like a formula from running in a spreadsheet."""
+"""Marks a CSV cell as text, so that neither a spreadsheet nor an import changes it."""
 
+import json
 import re
 
-# Apostrophes before the sign are guarded too, so that removing one always gives the original.
-_FORMULA_START = r"'*[=+\-@\t\r]"
+# The label of a row of totals, which an import leaves out.
+TOTAL = "(?i:(?:grand |sub)?totals?|sum):?"
+
+# Cells that get an apostrophe: a formula, an id like 7.0, and that label. Those that already have
+# apostrophes get one more, so that removing one always gives the original.
+_MISREAD = rf"'*(?:[=+\-@]|[0-9]+\.0+$|{TOTAL}$)"
+# Cells that become an apostrophe and a JSON string, since an import trims cells and unifies
+# line ends; and cells that only look like one of those.
+_TIDIED = r"""\A\Z|\A\s|\s\Z|\r|\A'\""""
+
+_needs_apostrophe = re.compile(_MISREAD, re.ASCII).match
+_needs_json = re.compile(_TIDIED).search
 
 
 def guard(cell: str) -> str:
-    return f"'{cell}" if re.match(_FORMULA_START, cell) else cell
+    if _needs_json(cell):
+        return "'" + json.dumps(cell, ensure_ascii=False)
+    return "'" + cell if _needs_apostrophe(cell) else cell
 
 
 def unguard_sql(cell: str) -> str:
-    """The SQL that undoes `guard` on the expression `cell`."""
-    return rf"regexp_replace({cell}, $$^'({_FORMULA_START})$$, '\1')"
+    """The SQL that undoes `guard`, and also the ="007" with which other programs mark text."""
+    return rf"""CASE WHEN NOT prefix({cell}, '''') AND NOT prefix({cell}, '=') THEN {cell}
+        WHEN prefix({cell}, '''"') AND json_valid({cell}[2:]) THEN {cell}[2:] ->> '$'
+        ELSE nullif(regexp_replace({cell}, $re$^'({_MISREAD})|^="([^"]*)"$$re$, '\1\2'), '') END"""

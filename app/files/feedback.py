@@ -1,16 +1,15 @@
 """Ratings and events: their fields, their summary and their batches."""
 
-import time
-
 from app import limits
 from app.data.batches import DEFAULT_EVENT_TYPE, EventBatch, RatingBatch
+from app.data.timestamps import DAY, MICROSECONDS, now_microseconds
 from app.errors import InvalidInputError
 from app.files.checking import CheckedRows
 from app.files.fields.field import Field, complaint
 from app.files.fields.ids import id_field
 from app.files.fields.numbers import number_field
 from app.files.fields.times import time_field
-from app.files.findings import FeedbackSummary
+from app.files.findings import FeedbackSummary, describe_findings
 from app.files.options import ImportOptions
 from app.files.table import Column, Table
 from app.files.workspace import Workspace, literal
@@ -18,7 +17,7 @@ from app.files.workspace import Workspace, literal
 Scale = tuple[float, float]
 
 # A local time with no zone can run up to a day ahead of UTC.
-_FUTURE_SECONDS = 86_400
+_FUTURE_MICROSECONDS = DAY * MICROSECONDS
 
 # Events with one id are told apart by user, item and type, so the id need not cover those.
 # Stored events keep these ids: a change here would make a second import count them twice.
@@ -58,7 +57,7 @@ def _event_fields(
         if name not in columns:
             return Field(name, default, [])
         given = id_field(workspace, table, columns[name], name, required=False)
-        return Field(name, f"coalesce({given.value}, {default})", given.checks)
+        return Field(name, f"coalesce({given.value}, {default})", given.checks, given.notes)
 
     value = Field("value", "1::DOUBLE", [])
     if "value" in columns:
@@ -68,7 +67,7 @@ def _event_fields(
     return [event_type, value, optional_id("id", "NULL::VARCHAR")]
 
 
-def check_event_types(rows: CheckedRows) -> None:
+def _check_event_types(rows: CheckedRows) -> None:
     (types,) = rows.workspace.row(f"SELECT count(DISTINCT type) FROM {rows.accepted}")
     if types > limits.EVENT_TYPES:
         raise InvalidInputError(
@@ -78,44 +77,38 @@ def check_event_types(rows: CheckedRows) -> None:
 
 
 class Feedback:
-    """Accepted ratings or events, sorted as the database keeps them: by user, then by item."""
+    """Accepted ratings or events, by user and then by item, so that writes touch few pages."""
 
     def __init__(self, rows: CheckedRows, *, events: bool) -> None:
-        self._workspace = workspace = rows.workspace
+        self._workspace = rows.workspace
         self._events = events
-        # An id's key is the position at which it first appears.
-        self._users, self._items = (
-            workspace.store(f"SELECT {side} AS name, min(position) AS key FROM {rows.accepted} "
-                            "GROUP BY name")
-            for side in ('"user"', "item")
-        )  # fmt: skip
+        if events:
+            _check_event_types(rows)
         own = f"value, type, coalesce(id, {_DERIVED_ID}) AS id" if events else "rating AS value"
-        self._sorted = workspace.store(f"""
+        self._sorted = rows.workspace.store(f"""
             SELECT "user", item, "timestamp", position, {own} FROM {rows.accepted}
-            JOIN {self._users} AS users ON users.name = "user"
-            JOIN {self._items} AS items ON items.name = item
-            ORDER BY users.key, items.key, position
+            ORDER BY "user", item, position
         """)
-        self._count: int = workspace.row(f"SELECT count(*) FROM {self._sorted}")[0]
 
-    def summarise(self) -> FeedbackSummary:
-        horizon = int((time.time() + _FUTURE_SECONDS) * 1e6)
-        users, future = self._workspace.row(f"""
-            SELECT (SELECT count(*) FROM {self._users}), count(*) FROM {self._sorted}
-            WHERE "timestamp" > {horizon}
+    def findings(self) -> list[str]:
+        return describe_findings(self._summarise())
+
+    def _summarise(self) -> FeedbackSummary:
+        horizon = now_microseconds() + _FUTURE_MICROSECONDS
+        rows, users, duplicates, future = self._workspace.row(f"""
+            SELECT count(*), count(*) FILTER (same_user IS NOT true),
+                count(*) FILTER (same_user AND same_item), count(*) FILTER ("timestamp" > {horizon})
+            FROM (SELECT "user" = lag("user") OVER () AS same_user,
+                item = lag(item) OVER () AS same_item, "timestamp" FROM {self._sorted})
         """)
         if self._events:
-            return FeedbackSummary(self._count, users, future_timestamps=future)
-        (duplicates,) = self._workspace.row(f"""
-            SELECT count(*) FROM (SELECT "user" = lag("user") OVER () AND item = lag(item) OVER ()
-                AS repeated FROM {self._sorted}) WHERE repeated
-        """)
+            return FeedbackSummary(rows, users, future_timestamps=future)
         # Rounding bounds the histogram of ratings that are real numbers.
         counts = self._workspace.rows(f"""
             SELECT printf('%.4g', value)::DOUBLE AS rating, sum(rows)
             FROM (SELECT value, count(*) AS rows FROM {self._sorted} GROUP BY value) GROUP BY rating
         """)
-        return FeedbackSummary(self._count, users, dict(counts), future, duplicates)
+        return FeedbackSummary(rows, users, dict(counts), future, duplicates)
 
     def batch(self, start: int, stop: int) -> RatingBatch:
         columns = self._workspace.columns(f"""

@@ -1,17 +1,21 @@
 """Checks one table from its bytes to its report."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 
 import duckdb
 
+from app.data.batches import Kind
 from app.errors import InvalidInputError, TooLargeError
 from app.files.catalogue import Catalogue, item_fields
 from app.files.checking import CheckedRows, check_rows
 from app.files.columns import list_columns, match_columns
-from app.files.feedback import Feedback, Scale, check_event_types, feedback_fields
-from app.files.findings import counted, describe_findings
+from app.files.feedback import Feedback, Scale, feedback_fields
+from app.files.findings import counted
 from app.files.formats.detection import read_table
 from app.files.report import Problem, TableReport
+from app.files.table import Column, Table
 from app.files.unpacking import Source
 from app.files.workspace import MAX_ROW_BYTES, Workspace
 
@@ -20,83 +24,101 @@ SHOWN_PROBLEMS = 20
 
 @dataclass(frozen=True)
 class Part:
-    """A whole file, or one member of a zip."""
+    """A whole file, or one member of a zip. One with no rows has only its report."""
 
     member: str | None
-    checked: CheckedRows
-    accepted: Feedback | Catalogue
     report: TableReport
+    checked: CheckedRows | None = None
+    accepted: Feedback | Catalogue | None = None
 
 
 def check_part(workspace: Workspace, source: Source, scale: Scale | None) -> Part:
+    with _explaining_failure(source.member):
+        table = read_table(workspace, source)
+        if workspace.rows(f"SELECT 1 FROM {table.name} LIMIT 1"):
+            return _check_table(workspace, source, table, scale)
+        # A lone line of text is a wrong file, not an empty table, unless it names the columns.
+        columns = match_columns(workspace, table, source.options) if table.has_header else {}
+    report = TableReport(
+        kind=source.options.kind,
+        rows=0,
+        accepted=0,
+        rejected=0,
+        problems=[],
+        columns=_labels(columns),
+        findings=["The file has no rows of data."],
+    )
+    return Part(source.member, report)
+
+
+@contextmanager
+def _explaining_failure(member: str | None) -> Iterator[None]:
     # DuckDB's own messages name paths on the server, so none of them is passed on.
+    prefix = f"{member}: " if member else ""
     try:
-        return _check(workspace, source, scale)
+        yield
     except duckdb.OutOfMemoryException as error:
         raise TooLargeError(
-            "The file cannot be checked in the memory and disk space at hand. "
+            f"{prefix}The file cannot be checked in the memory and disk space at hand. "
             "Split it, or remove the columns that are not needed."
         ) from error
     except (duckdb.InvalidInputException, duckdb.DataError, duckdb.NotSupportedError) as error:
         raise InvalidInputError(
-            f"The file is damaged, or one of its rows passes {MAX_ROW_BYTES // 2**20} MiB. "
-            "Export it again, as CSV, JSON, Parquet or xlsx."
+            f"{prefix}The file is damaged, or one of its rows passes "
+            f"{MAX_ROW_BYTES // 2**20} MiB. Export it again, as CSV, JSON, Parquet or xlsx."
         ) from error
     except InvalidInputError as error:
-        if source.member:
-            raise InvalidInputError(f"{source.member}: {error}") from error
-        raise
+        raise InvalidInputError(f"{prefix}{error}") from error
 
 
-def _check(workspace: Workspace, source: Source, scale: Scale | None) -> Part:
-    options = source.options
-    table = read_table(workspace, source)
-    if not workspace.rows(f"SELECT 1 FROM {table.name} LIMIT 1"):
-        raise InvalidInputError("The file has no rows of data.")
+def _check_table(workspace: Workspace, source: Source, table: Table, scale: Scale | None) -> Part:
+    options, kind = source.options, source.options.kind
     columns = match_columns(workspace, table, options)
-    if options.kind == "items":
+    if kind == "items":
         fields = item_fields(workspace, table, columns, options)
     else:
         fields = feedback_fields(workspace, table, columns, options, scale)
-    checked = check_rows(workspace, table, columns["item"], fields)
+    checked = check_rows(workspace, table, fields)
 
     rows, rejected = checked.count()
     first = workspace.rows(f"{checked.rejects} LIMIT {SHOWN_PROBLEMS}") if rejected else []
     problems = [Problem(line=line, cause=cause, file=source.member) for line, cause, _ in first]
-    labels = {field: column.label for field, column in columns.items()}
     if 2 * rejected > rows:
         causes = "; ".join(f"line {problem.line}: {problem.cause}" for problem in problems[:3])
-        reading = ", ".join(f'{field}_column="{label[:60]}"' for field, label in labels.items())
+        reading = ", ".join(f'{f}_column="{label[:60]}"' for f, label in _labels(columns).items())
         raise InvalidInputError(
             f"Nothing was stored, since {rejected:,} of {counted(rows, 'row')} would be rejected "
             f"({causes}). Correct the rows, or the columns, which were read as {reading}."
         )
 
-    findings = list(table.notes)
-    if not table.has_header:
-        findings.append("There is no header, so the columns were read by position.")
-    unread = [column for column in table.columns if column not in columns.values()]
-    if options.kind == "items" or table.has_header:
-        # A catalogue's named columns are properties; a header's nameless ones are its margins.
-        unread = [column for column in unread if bool(column.name) != (options.kind == "items")]
-    if unread:
-        findings.append(f"These columns were ignored: {list_columns(unread)}.")
-
-    accepted: Feedback | Catalogue
-    if options.kind == "items":
-        accepted = Catalogue(checked)
-    else:
-        if options.kind == "events":
-            check_event_types(checked)
-        accepted = Feedback(checked, events=options.kind == "events")
-        findings += describe_findings(accepted.summarise())
+    accepted = Catalogue(checked) if kind == "items" else Feedback(checked, events=kind == "events")
     report = TableReport(
-        kind=options.kind,
+        kind=kind,
         rows=rows,
         accepted=rows - rejected,
         rejected=rejected,
         problems=problems,
-        columns=labels,
-        findings=findings,
+        columns=_labels(columns),
+        findings=[
+            *table.notes,
+            *_describe_columns(table, columns, kind),
+            *(note for field in fields for note in field.notes),
+            *accepted.findings(),
+        ],
     )
-    return Part(source.member, checked, accepted, report)
+    return Part(source.member, report, checked, accepted)
+
+
+def _labels(columns: dict[str, Column]) -> dict[str, str]:
+    return {field: column.label for field, column in columns.items()}
+
+
+def _describe_columns(table: Table, columns: dict[str, Column], kind: Kind) -> Iterator[str]:
+    unread = [column for column in table.columns if column not in columns.values()]
+    if table.has_header:
+        # A header's nameless columns are its margins, and a catalogue's others are properties.
+        unread = [column for column in unread if column.name and kind != "items"]
+    else:
+        yield "There is no header, so the columns were read by position."
+    if unread:
+        yield f"These columns were ignored: {list_columns(unread)}."

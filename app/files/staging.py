@@ -42,9 +42,14 @@ class StagedFile:
 
     def batches(self, size: int, skip: int = 0) -> Iterator[Batch]:
         """Yield the accepted rows after the first `skip` batches, the same way every time."""
-        starts = ((p, start) for p in self._parts for start in range(0, p.report.accepted, size))
-        for part, start in islice(starts, skip, None):
-            yield part.accepted.batch(start, start + size)
+        starts = (
+            (part.accepted, start)
+            for part in self._parts
+            if part.accepted
+            for start in range(0, part.report.accepted, size)
+        )
+        for rows, start in islice(starts, skip, None):
+            yield rows.batch(start, start + size)
 
     def write_rejects(self, path: Path) -> None:
         """Write every rejected row as CSV, with its line and cause."""
@@ -54,7 +59,7 @@ class StagedFile:
             writer.writerow(["line", "cause", "text"])
             for part in self._parts:
                 prefix = f"{part.member}: " if part.member else ""
-                for line, cause, text in part.checked.workspace.stream(part.checked.rejects):
+                for line, cause, text in part.checked.stream_rejects() if part.checked else ():
                     writer.writerow([line, guard(prefix + cause), guard(text)])
 
 

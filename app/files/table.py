@@ -2,6 +2,8 @@
 
 from dataclasses import dataclass, field
 
+from app.files.escaping import unguard_sql
+
 
 @dataclass(frozen=True)
 class Column:
@@ -9,6 +11,11 @@ class Column:
     number: int  # from 1
     text: str  # SQL for the cell as text, NULL where it is empty
     json: str | None = None  # SQL for the cell as JSON, in formats whose values have types
+
+    @property
+    def exact(self) -> str:
+        """SQL for the text that the cell stands for, where every character counts."""
+        return f"({self.json} ->> '$')" if self.json else unguard_sql(self.text)
 
     @property
     def label(self) -> str:

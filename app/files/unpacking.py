@@ -21,6 +21,9 @@ _CHUNK_BYTES = 2**24
 _WORKBOOK_MEMBERS = {"xl/workbook.xml", "xl/workbook.bin", "content.xml"}
 # A sheet is read whole, into about as much memory as its unpacked XML takes.
 _WORKBOOK_BYTES = 2**29
+# Real tables shrink far less than this, so a bomb is stopped long before the upload limit.
+_EXPANSION = 200
+_ANY_EXPANSION_BYTES = 2**28
 _LISTED_MEMBERS = 10
 
 
@@ -35,27 +38,30 @@ class Source:
 
 def unpack(workspace: Workspace, path: Path, options: ImportOptions) -> tuple[list[Source], str]:
     """Return the tables to read, the one asked for first, and the names of any files left."""
-    _check_size(path.stat().st_size, limits.UPLOAD_BYTES)
+    size = path.stat().st_size
+    _check_size(size, limits.UPLOAD_BYTES)
+    limit = min(limits.UPLOAD_BYTES, max(_ANY_EXPANSION_BYTES, _EXPANSION * size))
     with _refusing_damage():
-        path = _gunzip(workspace, path)
-        if not starts_with(path, b"PK") or not _is_archive(path):
+        path = _gunzip(workspace, path, limit)
+        if not _is_archive(path):
             return [Source(path, options)], ""
         with zipfile.ZipFile(path) as archive:
             names = [name for name in archive.namelist() if _may_hold_data(name)]
             chosen = _choose_members(names, options)
-            _check_size(sum(archive.getinfo(n).file_size for n in chosen), limits.UPLOAD_BYTES)
+            _check_size(sum(archive.getinfo(n).file_size for n in chosen), limit)
             sources = []
             for name, member_options in chosen.items():
-                with archive.open(name) as stream:
-                    member = _gunzip(workspace, _extract(workspace, stream))
-                if starts_with(member, b"PK") and _is_archive(member):
+                with _open_member(archive, name) as stream:
+                    member = _gunzip(workspace, _extract(workspace, stream, limit), limit)
+                if _is_archive(member):
                     raise InvalidInputError(f"{name} is a zip inside a zip. Send it on its own.")
                 sources.append(Source(member, member_options, name))
     return sources, _list_members([name for name in names if name not in chosen])
 
 
-def starts_with(path: Path, *signatures: bytes) -> bool:
+def starts_with(path: Path, *signatures: bytes, at: int = 0) -> bool:
     with path.open("rb") as file:
+        file.seek(at)
         return file.read(8).startswith(signatures)
 
 
@@ -65,6 +71,16 @@ def _refusing_damage() -> Iterator[None]:
         yield
     except (zipfile.BadZipFile, gzip.BadGzipFile, zlib.error, lzma.LZMAError, EOFError) as error:
         raise InvalidInputError("The archive is damaged or cut short. Send it again.") from error
+
+
+def _open_member(archive: zipfile.ZipFile, name: str) -> IO[bytes]:
+    try:
+        return archive.open(name)
+    except RuntimeError as error:
+        raise InvalidInputError(
+            f"{name} has a password, or a kind of compression that cannot be read. "
+            "Unpack the zip, and send the file itself."
+        ) from error
 
 
 def _is_archive(path: Path) -> bool:
@@ -78,18 +94,18 @@ def _is_archive(path: Path) -> bool:
         return False
 
 
-def _gunzip(workspace: Workspace, path: Path) -> Path:
+def _gunzip(workspace: Workspace, path: Path, limit: int) -> Path:
     if not starts_with(path, b"\x1f\x8b"):
         return path
     with gzip.open(path) as stream:
-        return _extract(workspace, stream)
+        return _extract(workspace, stream, limit)
 
 
-def _extract(workspace: Workspace, stream: IO[bytes] | gzip.GzipFile) -> Path:
+def _extract(workspace: Workspace, stream: IO[bytes] | gzip.GzipFile, limit: int) -> Path:
     target = workspace.new_file()
     with target.open("wb") as file:
         while chunk := stream.read(_CHUNK_BYTES):
-            _check_size(file.tell() + len(chunk), limits.UPLOAD_BYTES)
+            _check_size(file.tell() + len(chunk), limit)
             file.write(chunk)
             workspace.advance()
     return target

@@ -1,6 +1,6 @@
 """A value read from a cell, with the checks that it must pass."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from app.errors import InvalidInputError
 from app.files.table import Column, Table
@@ -17,6 +17,7 @@ class Field:
     name: str
     value: str
     checks: list[tuple[str, str]]  # the condition that rejects a row, and the cause
+    notes: list[str] = field(default_factory=list)  # what was assumed, or looks wrong
 
 
 def complaint(name: str, column: Column, fault: str) -> str:

@@ -9,20 +9,21 @@ from app.files.workspace import Workspace
 def id_field(
     workspace: Workspace, table: Table, column: Column, name: str, *, required: bool = True
 ) -> Field:
-    value = column.text
-    whole = rf"regexp_replace({value}, '^(-?\d+)\.0+$', '\1')"
+    cell = column.text
+    whole = rf"regexp_replace({cell}, '^(-?\d+)\.0+$', '\1')"
     checks = [(f'"{name}" IS NULL', f"'the {name} is missing'")] if required else []
     if column.json:
-        value = f"""CASE WHEN NOT suffix({value}, '0') OR NOT contains({value}, '.')
-            OR json_type({column.json}) = 'VARCHAR' THEN {value} ELSE {whole} END"""
+        value = f"""CASE WHEN NOT suffix({cell}, '0') OR NOT contains({cell}, '.')
+            OR json_type({column.json}) = 'VARCHAR' THEN {cell} ELSE {whole} END"""
         checks.append((
             f"""CASE WHEN "{name}" >= '[' THEN
                 json_type({column.json}) IN ('ARRAY', 'OBJECT', 'BOOLEAN') END""",
             f"'the {name} is neither text nor a number'",
         ))  # fmt: skip
-    elif _was_floats(workspace, table, column):
-        value = whole
-    return Field(name, value, checks + text_checks(name, limits.ID_LENGTH))
+    else:
+        value = whole if _was_floats(workspace, table, column) else f"nullif({column.exact}, '')"
+    checks += text_checks(name, limits.ID_LENGTH)
+    return Field(name, value, checks, _find_rounded(workspace, table, column))
 
 
 def text_checks(name: str, longest: int) -> list[tuple[str, str]]:
@@ -37,3 +38,17 @@ def _was_floats(workspace: Workspace, table: Table, column: Column) -> bool:
     return not workspace.rows(rf"""
         SELECT 1 FROM {table.name} WHERE NOT regexp_full_match({column.text}, '-?\d+\.0+') LIMIT 1
     """)
+
+
+def _find_rounded(workspace: Workspace, table: Table, column: Column) -> list[str]:
+    if column.json:
+        return []
+    found = workspace.rows(rf"""
+        SELECT line, {column.text} AS cell FROM {table.name}
+        WHERE contains(cell, '+') AND regexp_full_match(cell, '\d[.,]\d+[eE]\+\d\d') LIMIT 1
+    """)
+    return [
+        f'Line {line}: "{cell}" in "{column.label}" looks like a long id that a spreadsheet has '
+        "rounded, so different ids may have become one. Export the column as text."
+        for line, cell in found
+    ]

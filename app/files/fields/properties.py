@@ -1,4 +1,6 @@
-"""An item's extra columns, as one JSON object."""
+"""An item's extra columns, as its properties."""
+
+from dataclasses import replace
 
 from app import limits
 from app.errors import InvalidInputError
@@ -10,50 +12,72 @@ from app.files.workspace import Workspace, literal
 
 # Leading zeros and long runs of digits mark a code, such as a postcode, and not an amount.
 _CODE = r"^0\d|^\+|\d{16}|^\d+[eE]\d+$"
+# What a failed calculation leaves in a column of numbers.
+_FAILED = r"(?i)nan|-?inf(inity)?|#[a-z/0]+[!?]"
+_CURRENCY = r"[$€£¥₹]"
 
 
 def properties_field(
-    workspace: Workspace, table: Table, columns: list[Column], options: ImportOptions
+    workspace: Workspace, table: Table, item: Column, columns: list[Column], options: ImportOptions
 ) -> Field:
+    """A JSON array of two objects: a `properties` column's own, and one of the other columns."""
     most = limits.PROPERTIES_PER_ITEM
     if len(columns) > most:
         raise InvalidInputError(
             f"The file has {len(columns)} extra columns, and an item at most {most} properties. "
             "Remove some columns."
         )
-    value, pairs = "'{}'", []
+    own, pairs, notes = "'{}'", [], []
     for column in columns:
         if column.name == "properties":
             # The shape that POST /items takes, and that an export has.
             is_object = f"try(json_type({column.text})) = 'OBJECT'"
-            value = f"if({is_object}, {column.text}, json_object('properties', {column.text}))"
-        else:
-            typed = column.json or _typed_sql(workspace, table, column, options)
-            pairs.append(f"{literal(column.name[: limits.ID_LENGTH])}, {typed}")
-    extras = f"json_object({', '.join(pairs)})"
-    value = f"nullif(json_merge_patch('{{}}', {value}, {extras}), '{{}}')::JSON"
+            own = f"if({is_object}, {column.text}, json_object('properties', {column.text}))"
+            continue
+        typed = column.json
+        if typed is None:
+            typed, doubts = _type_column(workspace, table, item, column, options)
+            notes += doubts
+        pairs.append(f"{literal(column.name[: limits.ID_LENGTH])}, {typed}")
     checks = [
-        (f"len(json_keys(properties)) > {most}", f"'the item has more than {most} properties'"),
+        (
+            f"len(json_keys(properties, '$[0]')) + {len(pairs)} > {most}",
+            f"'the item has more than {most} properties'",
+        ),
         (
             r"contains(replace(properties::VARCHAR, '\\', ''), '\u0000')",
             "'a property holds a NUL character'",
         ),
     ]
-    return Field("properties", value, checks)
+    value = f"json_array(({own})::JSON, json_object({', '.join(pairs)}))"
+    return Field("properties", value, checks, notes)
 
 
-def _typed_sql(workspace: Workspace, table: Table, column: Column, options: ImportOptions) -> str:
+def _type_column(
+    workspace: Workspace, table: Table, item: Column, column: Column, options: ImportOptions
+) -> tuple[str, list[str]]:
     """Give a column of text one type, so that filters can compare its values."""
     cell = column.text
-    number = number_sql(cell, options.decimal or find_mark(workspace, table, column))
-    truths, numbers, whole = workspace.row(f"""
-        SELECT bool_and(lower({cell}) IN ('true', 'false')),
-            bool_and(coalesce(isfinite({number}), false) AND NOT regexp_matches({cell}, '{_CODE}')),
-            bool_and({number} % 1 = 0 AND abs({number}) < 1e15)
-        FROM {table.name} WHERE {is_filled(column)}
+    amount = replace(column, text=f"regexp_replace({cell}, ' ?{_CURRENCY} ?', '')")
+    number = number_sql(amount.text, options.decimal or find_mark(workspace, table, amount))
+    cells, truths, numbers, whole, codes, currencies, odd = workspace.row(f"""
+        SELECT count(*), count_if(lower(cell) IN ('true', 'false')), count(number),
+            bool_and(number % 1 = 0 AND abs(number) < 1e15),
+            count_if(regexp_matches(cell, '{_CODE}')),
+            count(DISTINCT nullif(regexp_extract(cell, '{_CURRENCY}'), '')),
+            min((line, cell)) FILTER (number IS NULL)
+        FROM (SELECT line, {cell} AS cell, {number} AS number FROM {table.name}
+            WHERE {item.text} IS NOT NULL AND {is_filled(column)}
+                AND NOT regexp_full_match({cell}, '{_FAILED}'))
     """)
-    if truths:
-        return f"try_cast({cell} AS BOOLEAN)"
-    if numbers:
-        return f"try_cast({number} AS {'BIGINT' if whole else 'DOUBLE'})"
-    return cell
+    if cells and truths == cells:
+        return f"try_cast({cell} AS BOOLEAN)", []
+    if 2 * numbers <= cells or codes or currencies > 1:
+        return column.exact, []
+    if odd:
+        line, text = odd
+        return column.exact, [
+            f'"{column.label}" was kept as text, which filters cannot compare as numbers: '
+            f'line {line} has "{text[:40]}".'
+        ]
+    return f"try_cast({number} AS {'BIGINT' if whole else 'DOUBLE'})", []

@@ -1,5 +1,7 @@
 """Times, as Unix microseconds."""
 
+from dataclasses import replace
+
 import duckdb
 
 from app import limits
@@ -17,6 +19,8 @@ _SPELLED = (
     r"(?:(?:T|,? +| AT )(\d\d?)(:\d\d(?::\d\d(?:[.,]\d+)?)?)[ \x{a0}\x{202f}]?([AP]M)?"
     r" ?(?:Z|UTC|GMT)?([+-]\d\d(?::?\d\d)?)?(?: \(.*\))?)?$"
 )
+# As C, Java and Twitter write it, with the year after the time: Wed Jan 31 15:04:00 +0000 2024.
+_YEAR_LAST = r"^(\w{3} \w{3}) +(\d\d?) (\d\d:.+) (\d{4})$"
 _PARTS = "['date', 'hour', 'rest', 'half', 'offset']"
 _NAMED_MONTHS = ["%d %b %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"]
 _ORDERS = {"dmy": ["%d %m %y", "%d %m %Y"], "mdy": ["%m %d %y", "%m %d %Y"], "ymd": ["%y %m %d"]}
@@ -74,8 +78,12 @@ def _find_number_format(column: Column, low: float | None, high: float | None) -
 
 
 def _unix_sql(cell: str, decimal: str) -> str:
-    return f"""list_transform([{number_sql(cell, decimal)}], lambda number: try_cast(
-        number * if(abs(number) >= {limits.UNIX_MILLISECONDS_FROM}, 1e3, 1e6) AS BIGINT))[1]"""
+    """A number's size gives its unit, since the accepted years span less than a factor of 1,000."""
+    least = limits.UNIX_MILLISECONDS_FROM
+    scaled = f"""try_cast(number * CASE WHEN abs(number) < {least} THEN 1e6
+        WHEN abs(number) < {least}e3 THEN 1e3 WHEN abs(number) < {least}e6 THEN 1
+        ELSE 1e-3 END AS BIGINT)"""
+    return f"list_transform([{number_sql(cell, decimal)}], lambda number: {scaled})[1]"
 
 
 def _pattern_sql(workspace: Workspace, cell: str, pattern: str) -> str:
@@ -98,14 +106,16 @@ def _spelled_sql(cell: str, order: str) -> str:
     hour = """CASE WHEN part.half = '' THEN part.hour
         ELSE (try_cast(part.hour AS INTEGER) % 12 + if(part.half = 'PM', 12, 0))::VARCHAR END"""
     clock = f"if(part.hour = '', '', ' ' || {hour} || replace(part.rest, ',', '.') || part.offset)"
-    return f"""list_transform([regexp_extract(upper(trim({cell})), '{_SPELLED}', {_PARTS})],
+    ordered = rf"regexp_replace(upper(trim({cell})), '{_YEAR_LAST}', '\1 \2 \4 \3')"
+    return f"""list_transform([regexp_extract({ordered}, '{_SPELLED}', {_PARTS})],
         lambda part: epoch_us(try_cast(strftime({day}, '%Y-%m-%d') || {clock} AS TIMESTAMPTZ)))[1]
     """
 
 
 def _find_order(workspace: Workspace, table: Table, column: Column) -> str:
     readings = {order: _spelled_sql("cell", order) for order in ("dmy", "mdy")}
-    suspects = r"regexp_matches(cell, '^\D*\d\d?\D+\d\d?\D')"
+    # Far fewer days than instants are distinct, so the time of day is cut off first.
+    days = replace(column, text=rf"regexp_extract({column.text}, '^\D*\d\d?\D+\d\d?\D+\d+')")
     return settle(
-        workspace, table, column, suspects=suspects, readings=readings, option="date_order"
+        workspace, table, days, suspects="cell != ''", readings=readings, option="date_order"
     )

@@ -5,6 +5,7 @@ import io
 import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from functools import partial
 from itertools import chain, islice
 
 import duckdb
@@ -24,13 +25,15 @@ from app.files.formats.text import Text
 from app.files.names import count_known_fields
 from app.files.options import ImportOptions
 from app.files.table import Table
-from app.files.workspace import Workspace
+from app.files.workspace import MAX_ROW_BYTES, Workspace
 
 _DELIMITERS = ["::", "\t", ";", ",", "|", " "]
 _SPELLED = {"tab": "\t", r"\t": "\t", "space": " "}
 _SAMPLE_CHARACTERS = 2**18
 # The csv module takes a delimiter of one character, so this one stands in for longer ones.
 _UNIT_SEPARATOR = "\x1f"
+
+csv.field_size_limit(MAX_ROW_BYTES)
 
 
 def read_delimited(workspace: Workspace, text: Text, options: ImportOptions) -> Table:
@@ -46,7 +49,9 @@ def read_delimited(workspace: Workspace, text: Text, options: ImportOptions) -> 
         layout = Layout(layout.names, header_line=1)
     name = _store_if_regular(workspace, text, layout, delimiter)
     if name is None:
-        with text.path.open(encoding="utf-8", newline="\n") as lines:
+        with text.path.open(encoding="utf-8", newline="\n") as file:
+            # A line past the limit is refused further on, and is never held whole.
+            lines = iter(partial(file.readline, 2 * MAX_ROW_BYTES), "")
             name = store_rows(workspace, _split(lines, delimiter), layout, delimiter)
     return grid_table(name, layout, delimiter, text.notes)
 

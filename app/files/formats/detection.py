@@ -2,7 +2,8 @@
 
 from app.errors import InvalidInputError
 from app.files.formats.delimited import read_delimited
-from app.files.formats.records import is_json, read_json, read_parquet
+from app.files.formats.parquet import read_parquet
+from app.files.formats.records import is_json, read_json
 from app.files.formats.text import decode
 from app.files.formats.workbook import read_workbook
 from app.files.table import Table
@@ -20,7 +21,9 @@ def read_table(workspace: Workspace, source: Source) -> Table:
         return read_parquet(workspace, path)
     if starts_with(path, *_WORKBOOKS):
         return read_workbook(workspace, path, options)
-    if starts_with(path, *_FOREIGN, *_MARKUP):
+    if starts_with(path, *_FOREIGN, *_MARKUP) or starts_with(
+        path, b"ustar\0", b"ustar  \0", at=257
+    ):
         raise InvalidInputError(
             "This format cannot be read. Send CSV, JSON, Parquet or xlsx: plain, gzipped or zipped."
         )

@@ -8,7 +8,6 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from app.errors import InvalidInputError
-from app.files.escaping import unguard_sql
 from app.files.findings import counted
 from app.files.names import count_known_fields, normalise
 from app.files.options import ImportOptions
@@ -102,7 +101,7 @@ def store_rows(workspace: Workspace, rows: Iterable[Row], layout: Layout, delimi
     path = workspace.new_file()
     width = len(layout.names)
     with path.open("w", encoding="utf-8", newline="") as file:
-        writer = csv.writer(file)
+        writer = csv.writer(file, lineterminator="\n")
         for row in rows:
             line, cells, fault = row
             if line % _REPORT_EVERY == 0:
@@ -125,16 +124,15 @@ def read_csv_sql(path: object, names: list[str], delimiter: str, quote: str = '"
     columns = ", ".join(f"'{name}': 'VARCHAR'" for name in names)
     return f"""read_csv({literal(path)}, columns={{{columns}}}, delim={literal(delimiter)},
         quote={literal(quote)}, escape={literal(quote)}, header=false, auto_detect=false,
-        strict_mode=true, hive_partitioning=false, max_line_size={MAX_ROW_BYTES})"""
+        new_line='\\n', strict_mode=true, hive_partitioning=false, max_line_size={MAX_ROW_BYTES})"""
 
 
 def tidy_cells_sql(layout: Layout) -> str:
     # Few cells need tidying, and comparisons find them much faster than trim() runs.
     return ", ".join(
-        f"""CASE WHEN {cell} < '(' OR suffix({cell}, ' ') OR strlen({cell}) != length({cell})
-                OR suffix({cell}, chr(9))
-            THEN nullif({unguard_sql(f"trim({cell}, {literal(_PADDING)})")}, '')
-            ELSE {cell} END AS {cell}"""
+        f"""CASE WHEN {cell} NOT BETWEEN '!' AND '~' OR suffix({cell}, ' ')
+                OR suffix({cell}, chr(9)) OR suffix({cell}, chr(160))
+            THEN nullif(trim({cell}, {literal(_PADDING)}), '') ELSE {cell} END AS {cell}"""
         for cell in layout.cells
     )
 

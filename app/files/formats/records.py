@@ -1,7 +1,6 @@
-"""Reads the formats whose values have names and types: JSON, JSON Lines and Parquet."""
+"""Reads JSON and JSON Lines."""
 
 import re
-from pathlib import Path
 
 import duckdb
 
@@ -13,10 +12,12 @@ from app.files.workspace import MAX_COLUMNS, Workspace, literal
 
 # A document that wraps its records in an object is parsed whole, in many times its size.
 _WRAPPED_BYTES = 2**24
+# Comments and code fences are not JSON, but a file that starts with them is still meant as JSON.
+_PREAMBLE = r"\s*+(?:(?://|#|```).*+\s*+)*+"
 
 
 def is_json(text: Text) -> bool:
-    return bool(re.match(r'\s*(\{\s*["}]|\[\s*([{\[\]]|$))', text.head))
+    return bool(re.match(_PREAMBLE + r'(\{\s*["}]|\[\s*([{\[\]]|$))', text.head))
 
 
 def read_json(workspace: Workspace, text: Text) -> Table:
@@ -33,7 +34,7 @@ def read_json(workspace: Workspace, text: Text) -> Table:
             FROM (SELECT min(line) AS line, json_keys(record) AS keys FROM {name} GROUP BY keys))
         GROUP BY key ORDER BY min((line, place)) LIMIT {MAX_COLUMNS + 1}
     """)
-    if not 0 < len(keys) <= MAX_COLUMNS:
+    if len(keys) > MAX_COLUMNS or (not keys and workspace.rows(f"FROM {name} LIMIT 1")):
         raise InvalidInputError(
             'The JSON holds no rows. Send an array of objects such as {"user": "ann", '
             '"item": "tea", "rating": 4}, or one such object on each line.'
@@ -47,7 +48,7 @@ def read_json(workspace: Workspace, text: Text) -> Table:
 
 
 def _is_lines(text: Text) -> bool:
-    return bool(re.match(r"\s*\{.*\n\s*\{", text.head))
+    return bool(re.match(_PREAMBLE + r"\{(.*\n\s*\{|.*\}[ \t]*\n\s*[^\s,\]}])", text.head))
 
 
 def _store_lines(workspace: Workspace, text: Text) -> str:
@@ -66,7 +67,8 @@ def _store_document(workspace: Workspace, text: Text) -> str:
         """)
     except duckdb.InvalidInputException as error:
         raise InvalidInputError(
-            "The JSON is malformed or cut short, or one object in it passes "
+            "The JSON is cut short or malformed, as by a comment or a trailing comma, or one "
+            "object in it passes "
             f"{_WRAPPED_BYTES // 2**20} MiB. Send a plain array of objects, or JSON Lines."
         ) from error
     if shape != "array" and workspace.row(f"SELECT count(*) FROM {records}") == (1,):
@@ -83,29 +85,23 @@ def _unwrap(workspace: Workspace, document: str) -> str:
     (count,) = workspace.row(f"SELECT count(*) FROM {lists}")
     if count > 1:
         raise InvalidInputError("The JSON holds several lists of objects. Send one at a time.")
-    rows = f"SELECT unnest(json_extract(value, '$[*]'))::VARCHAR AS text FROM {lists}"
-    return workspace.store(rows) if count else document
+    if count:
+        return workspace.store(
+            f"SELECT unnest(json_extract(value, '$[*]'))::VARCHAR AS text FROM {lists}"
+        )
+    (has_columns,) = workspace.row(
+        f"SELECT bool_and(type IN ('OBJECT', 'ARRAY')) FROM {document}, json_each(text)"
+    )
+    return _transpose(workspace, document) if has_columns else document
 
 
-def read_parquet(workspace: Workspace, path: Path) -> Table:
-    source = f"read_parquet({literal(path)}, hive_partitioning=false)"
-    try:
-        schema = workspace.rows(f"DESCRIBE FROM {source}")
-        cells = [f"cell{index}" for index in range(len(schema))]
-        values = workspace.store(f"FROM {source} AS source({', '.join(cells)})")
-    except (duckdb.InvalidInputException, duckdb.IOException) as error:
-        raise InvalidInputError("The Parquet file is damaged or cut short.") from error
-    columns = [
-        Column(key, number, f"nullif({_as_text(cell, sql_type)}, '')", f"to_json({cell})")
-        for number, (cell, (key, sql_type, *_)) in enumerate(zip(cells, schema, strict=True), 1)
-    ]
-    name = workspace.view(f"SELECT rowid + 1 AS line, NULL::VARCHAR AS fault, * FROM {values}")
-    pairs = ", ".join(f"{literal(column.name)}, {column.json}" for column in columns)
-    return Table(name, columns, f"json_object({pairs})::VARCHAR")
-
-
-def _as_text(cell: str, sql_type: str) -> str:
-    if sql_type == "BLOB":
-        return f"try(decode({cell}))"
-    nested = sql_type.endswith(("]", ")")) and not sql_type.startswith(("DECIMAL", "ENUM"))
-    return f"to_json({cell})::VARCHAR" if nested else f"{cell}::VARCHAR"
+def _transpose(workspace: Workspace, document: str) -> str:
+    """Make rows of an object of columns, which is what pandas writes unless told otherwise."""
+    return workspace.store(f"""
+        SELECT json_group_object(name, cell)::VARCHAR AS text FROM (
+            SELECT name, unnest(cells) AS cell, generate_subscripts(cells, 1) AS place FROM (
+                SELECT key AS name,
+                    json_extract(value, '$.*') || json_extract(value, '$[*]') AS cells
+                FROM {document}, json_each(text)))
+        GROUP BY place ORDER BY place
+    """)

@@ -9,6 +9,7 @@ from app.errors import InvalidInputError
 from app.files.workspace import Workspace
 
 _CHUNK = 2**22
+_SAMPLE_BYTES = 2**25
 # A few bytes cannot tell one legacy code page from another, so the others must be asked for.
 _ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "utf-32", "cp1252"]
 
@@ -49,7 +50,9 @@ def decode(workspace: Workspace, path: Path, stated: str | None) -> Text:
 
 def _detect(path: Path) -> str:
     with path.open("rb") as file:
-        sample = file.read(_CHUNK)
-    found = chardet.detect(sample, max_bytes=_CHUNK, include_encodings=_ENCODINGS)["encoding"]
+        sample = file.read(_SAMPLE_BYTES)
+    found = chardet.detect(sample, max_bytes=_SAMPLE_BYTES, include_encodings=_ENCODINGS)[
+        "encoding"
+    ]
     # ASCII so far says nothing about the rest of the file.
     return found if found and found != "ascii" else "utf-8"

@@ -13,6 +13,9 @@ from app.files.options import ImportOptions
 from app.files.table import Table
 from app.files.workspace import Workspace
 
+# A larger number has lost digits. It keeps its exponent, so that a rounded id is noticed.
+_EXACT_BELOW = 2**53
+
 
 def read_workbook(workspace: Workspace, path: Path, options: ImportOptions) -> Table:
     try:
@@ -34,7 +37,7 @@ def _choose_sheet(workbook: CalamineWorkbook, options: ImportOptions) -> Calamin
     else:
         visible = SheetVisibleEnum.Visible
         names = [sheet.name for sheet in workbook.sheets_metadata if sheet.visible == visible]
-    sheets = [workbook.get_sheet_by_name(name) for name in names]
+    sheets = [workbook.get_sheet_by_name(name, load_merged_cells=False) for name in names]
     filled = [sheet for sheet in sheets if sheet.height] or sheets[:1]
     candidates = (
         [sheet for sheet in filled if names_kind(sheet.name, options.kind)]
@@ -61,8 +64,8 @@ def _rows(sheet: CalamineSheet) -> Iterator[Row]:
 
 def _as_text(cell: object) -> str:
     if not isinstance(cell, float):
-        return str(cell)
+        return str(cell).replace("\r\n", "\n").replace("\r", "\n")
     # A sheet keeps the id 7 as 7.0. The extra 0 keeps 1.234 from looking like thousands.
-    if cell.is_integer():
+    if cell.is_integer() and abs(cell) < _EXACT_BELOW:
         return str(int(cell))
     return f"{cell}0" if cell == round(cell, 3) != round(cell, 2) else str(cell)
