@@ -156,6 +156,11 @@ class PairMean(Model[tuple[Indices, Floats]]):
         scores[found] += deviations[rated.searchsorted(items[found])]
         return scores
 
+    def explain(
+        self, state: tuple[Indices, Floats], history: History, item: int, time: float
+    ) -> Explanation:
+        return Explanation(self.mean, self.fold_in(history)[1] * (history.items == item))
+
 
 def fit_class_mean(
     data: Interactions, params: ClassMeanParams, context: Context
