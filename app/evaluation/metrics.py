@@ -4,13 +4,14 @@ import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
 from app.data.event_types import EventTypes
-from app.data.feedback import Feedback, in_order, ratings_in, select
+from app.data.feedback import Feedback, in_order, ratings_in
 from app.errors import InvalidInputError
-from app.evaluation.scoring import HistoryOf, Lister, Results, score_ratings
+from app.evaluation.sampling import of_some_users
+from app.evaluation.scoring import HistoryOf, Lister, score_ratings
 from app.kernels.shared.arrays import Records
 from app.models.context import Context
 from app.models.contract import Task
-from app.models.judging import USUAL_N, sample
+from app.models.judging import USUAL_N
 from app.models.recommender import Lens, Recommender
 
 # The metric by which the models of a task are put in order.
@@ -97,24 +98,6 @@ def evaluate(
         trained_on=_count_stored(scored, history_of, recommender.task),
         n=n if "ndcg" in results.tallies else None,
     )
-
-
-def measure(
-    recommender: Recommender,
-    pairs: Feedback,
-    history_of: HistoryOf,
-    types: EventTypes,
-    context: Context,
-) -> Results:
-    """The metrics of the recommender's own task, on pairs as its lens gives them."""
-    if recommender.task == "rating":
-        return score_ratings(recommender, pairs)
-    return Lister(recommender, history_of, types).score(pairs, context)
-
-
-def of_some_users(rows: Feedback, most: int | None) -> Feedback:
-    users, groups = np.unique(rows["user"], return_inverse=True)
-    return select(rows, np.isin(groups, sample(len(users), most)))
 
 
 def _count_stored(scored: Feedback, history_of: HistoryOf, task: Task) -> int:

@@ -56,7 +56,6 @@ class Lister:
     types: EventTypes
     n: int = USUAL_N
     allowed: Mask | None = None  # in place of the recommender's listable items
-    state_of: StateOf | None = None  # from a user's key, in place of their trained state
 
     def score(self, wanted: Feedback, context: Context) -> Results:
         """`wanted` has one record for each liked test pair, whose value is its strength."""
@@ -67,7 +66,7 @@ class Lister:
         listed = np.zeros(len(recommender.items), np.bool_)
         share = float(known.mean())
         groups: list[tuple[Mask, Model[Any], StateOf, Context]] = [
-            (known, recommender.model, self.state_of or self._trained, context.part(0, share)),
+            (known, recommender.model, self._trained, context.part(0, share)),
             (~known, recommender.fallback, lambda _: recommender.stranger, context.part(share, 1)),
         ]
         parts = []

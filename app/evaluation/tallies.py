@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import NamedTuple, Self
+from typing import Self
 
 import numpy as np
 from scipy.special import stdtrit
@@ -55,11 +55,6 @@ class Tally:
         return pulls / (2 * self.value) if self.rooted and self.value else pulls
 
 
-class Interval(NamedTuple):
-    low: float
-    high: float
-
-
 @dataclass(frozen=True)
 class Difference:
     """One tally's value less another's.
@@ -79,9 +74,6 @@ class Difference:
         variance = pulls @ pulls * len(pulls) / max(len(pulls) - 1, 1)
         return cls(first.value - second.value, float(variance**0.5), len(pulls))
 
-    def interval(self, confidence: float) -> Interval | None:
-        """Student's interval. One user gives none."""
-        if self.users < 2:
-            return None
-        reach = self.error * float(stdtrit(self.users - 1, (1 + confidence) / 2))
-        return Interval(self.value - reach, self.value + reach)
+    def reach(self, confidence: float) -> float:
+        """Half the width of Student's interval, which needs two users or more."""
+        return self.error * float(stdtrit(self.users - 1, (1 + confidence) / 2))

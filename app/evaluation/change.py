@@ -1,0 +1,93 @@
+"""How the data has changed since a probe was taken."""
+
+from functools import cached_property
+from math import log
+
+import numpy as np
+
+from app.data.feedback import Feedback, select
+from app.evaluation.probe import Extent, Probe
+from app.evaluation.sampling import shares_pair, users_in
+from app.kernels.shared.arrays import Integers, Mask
+
+# Each is a share, or a multiple, of the rows that there were.
+_NOTABLE = 0.1
+_OUTGROWN_BY_LATER_ROWS, _OUTGROWN_BY_ANY_ROWS = 3, 10
+
+# With users and items nearer in number than this, a swap does not show in their ratio.
+_LEAST_SKEW = log(1.25)
+_FEWEST_FOR_A_SHAPE = 200
+
+
+class Change:
+    def __init__(self, probe: Probe, rows: Feedback) -> None:
+        self._probe, self._then = probe, probe.extent
+        self._rows = rows
+        self.arrived = select(rows, self.is_new(rows))
+        self._notable = _NOTABLE * self._then.rows
+
+    def is_new(self, rows: Feedback) -> Mask:
+        return rows["arrival"] > self._then.last_arrival
+
+    @cached_property
+    def _later(self) -> int:
+        """How many new rows are dated after the old ones."""
+        present = self._then.present
+        after = -np.inf if present is None else present
+        return int(np.count_nonzero(self.arrived["time"] > after))
+
+    @cached_property
+    def _probed_now(self) -> Feedback:
+        return self._rows.compress(shares_pair(self._rows, self._probe.rows))
+
+    @cached_property
+    def erased_users(self) -> Integers:
+        """The probe's users who have lost a probed pair."""
+        rows = self._probe.rows
+        return users_in(rows.compress(~shares_pair(rows, self._probed_now)))[0]
+
+    @cached_property
+    def active_users(self) -> Integers:
+        """The users with a new row that may come after their old ones."""
+        present = self._then.present
+        backdated = self.arrived["time"] <= (-np.inf if present is None else present)
+        return users_in(self.arrived.compress(~backdated))[0]
+
+    @property
+    def shrunk(self) -> bool:
+        """Much was erased, so that any model would do worse."""
+        probed, now = self._probe.rows, self._probed_now
+        # A rewritten row has left the old ones too; the probe is a sample of how many did.
+        rewritten = shares_pair(probed, now) & ~np.isin(probed["arrival"], now["arrival"])
+        remaining = len(self._rows) - len(self.arrived) + rewritten.mean() * self._then.rows
+        return bool(self._then.rows - remaining > self._notable)
+
+    @property
+    def outgrown(self) -> bool:
+        """The old rows are now too small a part of the data to speak for it."""
+        return (
+            self._later >= _OUTGROWN_BY_LATER_ROWS * self._then.rows
+            or len(self.arrived) >= _OUTGROWN_BY_ANY_ROWS * self._then.rows
+        )
+
+    @property
+    def moved_on(self) -> bool:
+        """Much is new, and most of it is from a later time, when tastes may be others."""
+        return self._later >= max(self._notable, len(self.arrived) / 2)
+
+    @cached_property
+    def mirrored(self) -> bool:
+        """The new rows have about as many users per item as the old had items per user."""
+        if len(self.arrived) < max(self._notable, _FEWEST_FOR_A_SHAPE):
+            return False
+        new = Extent.of(self.arrived)
+        old_skew, new_skew = log(self._then.users / self._then.items), log(new.users / new.items)
+        return abs(old_skew) >= _LEAST_SKEW and abs(old_skew + new_skew) <= abs(old_skew) / 2
+
+    @property
+    def foreign(self) -> bool:
+        """Most new rows are by new users who touch no item that was known."""
+        users = self.arrived["user"]
+        linked = users[self._probe.items.find_all(self.arrived["item"]) >= 0]
+        strangers = (users > self._then.last_user) & ~np.isin(users, linked)
+        return 2 * np.count_nonzero(strangers) > len(users)

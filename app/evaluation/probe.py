@@ -1,0 +1,147 @@
+"""What a version keeps of its validation, so that later versions can sit the same test."""
+
+from dataclasses import replace
+from typing import Self
+
+import numpy as np
+
+from app.data.feedback import RATING, Feedback, ratings_in, select
+from app.data.interactions import Index
+from app.data.storable import storable
+from app.evaluation.holdout import Holdout, relevant
+from app.evaluation.sampling import of_some_users, users_in
+from app.evaluation.scoring import score_ratings
+from app.evaluation.tallies import Tally
+from app.kernels.shared.arrays import Doubles
+from app.models.context import Context
+from app.models.params import RankingParams
+from app.models.recommender import Lens, Recommender, Rules, train
+from app.models.registry import Spec
+
+_MOST_USERS, _MOST_ROWS = 5_000, 20_000
+# Longer than a usual list, since more hits make a steadier measure.
+_LIST_LENGTH = 50
+# The present is this quantile of the times, so that a stray future date does not set it.
+_PRESENT = 0.999
+# From this share of ratings among its rows, a ranking model depends on their making sense.
+_RATED_SHARE = 0.25
+_LEAST_CORRELATION, _CHANCE_DEVIATIONS = 0.1, 3
+
+
+@storable
+class Answers:
+    """How a copy did on a probe's rows. A part is None where it does not apply."""
+
+    errors: Tally | None  # RMSE
+    lists: Tally | None  # NDCG
+    popular: Tally | None  # NDCG of the fallback
+
+
+@storable
+class Extent:
+    """The data that a version was trained on, in outline."""
+
+    rows: int
+    users: int
+    items: int
+    last_user: int  # keys only rise
+    last_arrival: int
+    present: float | None
+
+    @classmethod
+    def of(cls, rows: Feedback) -> Self:
+        users, _ = users_in(rows)
+        times = rows["time"][~np.isnan(rows["time"])]
+        return cls(
+            rows=len(rows),
+            users=len(users),
+            items=int(np.count_nonzero(np.bincount(rows["item"]))),
+            last_user=int(users[-1]),
+            last_arrival=int(rows["arrival"].max()),
+            present=float(np.quantile(times, _PRESENT, method="higher")) if len(times) else None,
+        )
+
+
+class Candidate:
+    """A copy that was trained without the held-out rows, ready to answer for any of them."""
+
+    def __init__(self, copy: Recommender, holdout: Holdout, context: Context) -> None:
+        self.copy, self.holdout = copy, holdout
+        self.fallback = replace(copy, model=copy.fallback)
+        # Shuffled ratings leave most likes in place, so lists hardly show them. A baseline does.
+        self.rater = copy if copy.task == "rating" else _baseline(holdout, context)
+
+    def answer(self, rows: Feedback, lens: Lens, items: Index, context: Context) -> Answers:
+        """Lists are drawn from `items` alone, so that a newer catalogue crowds nothing out."""
+        errors = None
+        if self.rater is not None:
+            errors = score_ratings(self.rater, ratings_in(rows)).tallies.get("rmse")
+        if lens.task == "rating":
+            return Answers(errors, None, None)
+        wanted = lens.pairs(rows, self.holdout.rules.types)
+        allowed = items.find_all(self.copy.items.keys) >= 0
+
+        def ndcg(recommender: Recommender, progress: Context) -> Tally | None:
+            lister = replace(self.holdout.lister(recommender), n=_LIST_LENGTH, allowed=allowed)
+            return lister.score(wanted, progress).tallies.get("ndcg")
+
+        lists = ndcg(self.copy, context.part(0, 0.8))
+        return Answers(errors, lists, ndcg(self.fallback, context.part(0.8, 1)))
+
+    def foresees(self, rows: Feedback) -> bool:
+        """Whether its predictions of these ratings are clearly better than guesses."""
+        ratings = ratings_in(rows)
+        if self.rater is None or len(ratings) == 0:
+            return False
+        predictions, _ = self.rater.predict(ratings["user"], ratings["item"], ratings["time"])
+        guessed, actual = self.rater.clip(predictions), ratings["value"].astype(np.float64)
+        covariance = np.mean((guessed - guessed.mean()) * (actual - actual.mean()))
+        least = max(_LEAST_CORRELATION, _CHANCE_DEVIATIONS / len(ratings) ** 0.5)
+        return bool(covariance > least * guessed.std() * actual.std())
+
+
+def _baseline(holdout: Holdout, context: Context) -> Recommender | None:
+    rated = holdout.kept["type"] == RATING
+    if rated.mean() < _RATED_SHARE:
+        return None
+    return train(Spec(algorithm="baseline"), select(holdout.kept, rated), holdout.rules, context)
+
+
+@storable
+class Probe:
+    rows: Feedback  # held out, with the values that they had then
+    answers: Answers
+    lens: Lens
+    items: Index
+    extent: Extent
+    threshold: float | None  # as declared
+    type_rules: Doubles
+
+    @classmethod
+    def take(cls, candidate: Candidate, context: Context) -> Self:
+        copy, holdout = candidate.copy, candidate.holdout
+        rows = of_some_users(holdout.test, _MOST_USERS, _MOST_ROWS)
+        answers = candidate.answer(rows, copy.lens, copy.items, context)
+        if not candidate.foresees(rows):
+            # Ratings that looked like noise are no standard for the next version.
+            answers = replace(answers, errors=None)
+        extent = Extent.of(relevant(holdout.rows, copy.task))
+        rules = holdout.rules
+        return cls(
+            rows, answers, copy.lens, copy.items, extent, rules.scale.threshold, _type_rules(rules)
+        )
+
+    def suits(self, spec: Spec, rules: Rules) -> bool:
+        """Whether a model of this spec still aims at what the probe measured."""
+        if not isinstance(spec.parsed, RankingParams):
+            return self.lens.task == "rating"
+        return (
+            self.lens.task == "ranking"
+            and self.lens.event_weights == spec.parsed.event_weights
+            and self.threshold == rules.scale.threshold
+            and np.array_equal(self.type_rules, _type_rules(rules)[: len(self.type_rules)])
+        )
+
+
+def _type_rules(rules: Rules) -> Doubles:
+    return np.array([n for rule in rules.types.types for n in (rule.weight, rule.min_value)], float)
