@@ -5,7 +5,7 @@ Its solution is linear in the history's residuals, so any score splits exactly o
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -81,7 +81,8 @@ class Penalties:
     regularization: float
     prior: float
 
-    def on_factors(self, ratings: int) -> float:
+    def on_factors(self, ratings: Any) -> Any:
+        """For a number of ratings, or for each of an array of them."""
         return self.regularization * ratings + self.prior
 
 

@@ -8,7 +8,7 @@ from pydantic import Field
 
 from app.data.interactions import Interactions
 from app.kernels import sgd
-from app.kernels.shared.arrays import Floats, Integers
+from app.kernels.shared.arrays import Doubles, Floats, Integers
 from app.kernels.shared.vectors import lanes_of
 from app.models.baseline import default_baseline
 from app.models.context import Context
@@ -92,19 +92,17 @@ class Factorization:
     def _terms(self, biases: Floats, damping: float, counts: Integers) -> Floats:
         terms = np.zeros((len(counts), sgd.TERMS), np.float32)
         terms[:, sgd.BIAS] = biases / self.unit
-        terms[:, sgd.BIAS_PENALTY] = self.per_row(0, damping, counts, _BIAS_RATE)
-        terms[:, sgd.FACTOR_PENALTY] = self.per_row(
-            self._params.regularization, self._params.prior, counts
-        )
+        terms[:, sgd.BIAS_PENALTY] = self.per_row(damping, counts, _BIAS_RATE)
+        terms[:, sgd.FACTOR_PENALTY] = self.per_row(self.penalties.on_factors(counts), counts)
         return terms
 
-    def per_row(self, each: float, once: float, counts: Integers, pace: float = 1) -> Floats:
-        """The penalty at each step, where `once` is spread over the rows that share a parameter.
+    def per_row(self, whole: float | Doubles, counts: Integers, pace: float = 1) -> Floats:
+        """The penalty at each step, when the whole of it is spread over the rows that share a parameter.
 
         It stops where a step would shrink the parameter past zero, and set it swinging.
         """
         most = 1 / (pace * self._params.learning_rate)
-        return np.minimum(each + once / np.maximum(counts, 1), most).astype(np.float32)
+        return np.minimum(whole / np.maximum(counts, 1), most).astype(np.float32)
 
     def rates(self) -> Iterator[float]:
         """Each epoch's learning rate, reporting progress on the way."""
