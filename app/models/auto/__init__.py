@@ -1,0 +1,1 @@
+"""Models that choose their own members and parameters."""

@@ -1,0 +1,50 @@
+"""What the automatic models share: a budget of work, the memory check and the reuse of choices."""
+
+from collections.abc import Mapping
+from typing import Annotated, Self
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
+
+from app.data.interactions import Interactions
+from app.models.registry import Spec
+
+Effort = Annotated[
+    float,
+    Field(
+        ge=0,
+        le=10,
+        description="How much work goes into the model, against the usual 1. It counts work, not "
+        "seconds, so the same data gives the same model on any machine.",
+    ),
+]
+
+# Choices stand until the data has grown or shrunk by this factor since they were made.
+SIMILAR_SIZE = 1.5
+
+
+class Choices(BaseModel):
+    """What a fit chose. A subclass adds the choices; its JSON form is part of the details."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    chosen_on_rows: int = Field(ge=1)
+    chosen_with_times: bool
+
+    @classmethod
+    def recall(cls, earlier: Mapping[str, JsonValue], data: Interactions) -> Self | None:
+        """The choices in an earlier version's details, if they are readable and still apply."""
+        try:
+            choices = cls.model_validate(earlier)
+        except ValidationError:
+            return None
+        alike = 1 / SIMILAR_SIZE <= len(data) / choices.chosen_on_rows <= SIMILAR_SIZE
+        return choices if alike and choices.chosen_with_times == data.has_times else None
+
+
+def lack_of_memory(spec: Spec, data: Interactions, free: float) -> str | None:
+    """Why the member cannot be fitted in so many bytes, or None if it can."""
+    needed = spec.definition.memory(data, spec.parsed)
+    if needed <= free:
+        return None
+    needed, free = needed / 2**20, max(free, 0) / 2**20
+    return f"It needs about {needed:,.0f} MB of memory and {free:,.0f} MB are free"
