@@ -90,4 +90,4 @@ class Change:
         users = self.arrived["user"]
         linked = users[self._probe.items.find_all(self.arrived["item"]) >= 0]
         strangers = (users > self._then.last_user) & ~np.isin(users, linked)
-        return 2 * np.count_nonzero(strangers) > len(users)
+        return bool(strangers.mean() > 0.5)

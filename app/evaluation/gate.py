@@ -74,12 +74,11 @@ class _Trial(NamedTuple):
         test = candidate.holdout.test
         if self._may_have_drifted and candidate.foresees(select(test, self.change.is_new(test))):
             return None
-        if candidate.copy.task == "rating":
-            margin, subject = _RMSE_MARGIN, "Predictions got worse: RMSE"
-        else:
-            margin, subject = _BASELINE_MARGIN, "The ratings make less sense: a baseline's RMSE"
-        decline = self._decline("rmse", self.old.errors, self.new.errors, margin)
-        return decline and f"{subject} rose {decline}"
+        old, new = self.old, self.new
+        if decline := self._decline("rmse", old.errors, new.errors, _RMSE_MARGIN):
+            return f"Predictions got worse: RMSE rose {decline}"
+        decline = self._decline("rmse", old.baseline, new.baseline, _BASELINE_MARGIN)
+        return decline and f"The ratings make less sense: a baseline's RMSE rose {decline}"
 
     def worse_lists(self) -> str | None:
         old, new = self.old, self.new

@@ -43,7 +43,8 @@ class Holdout:
     ) -> Self | None:
         """None if that leaves nothing to train or test on. Training is denied `also`'s pairs."""
         usable = relevant(rows, spec.task)
-        held_out, test = _hold_out(usable, split, _affordable_users(usable, spec.task))
+        max_users = _MOST_USERS if spec.task == "rating" else affordable_lists(usable)
+        held_out, test = _hold_out(usable, split, max_users)
         if also is not None:
             held_out |= shares_pair(usable, also)
         kept = usable.compress(~held_out)
@@ -66,11 +67,10 @@ class Holdout:
         return self.lister(recommender).score(self.pairs, context)
 
 
-def _affordable_users(rows: Feedback, task: Task) -> int:
-    if task == "rating":
-        return _MOST_USERS
-    items = max(np.count_nonzero(np.bincount(rows["item"])), 1)
-    return int(np.clip(_MOST_SCORES // items, _FEWEST_USERS, _MOST_USERS))
+def affordable_lists(rows: Feedback) -> int:
+    """For how many users the whole catalogue may be ranked."""
+    items = max(int(np.count_nonzero(np.bincount(rows["item"]))), 1)
+    return min(max(_MOST_SCORES // items, _FEWEST_USERS), _MOST_USERS)
 
 
 def _hold_out(rows: Feedback, split: Split, max_users: int) -> tuple[Mask, Feedback]:

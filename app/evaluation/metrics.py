@@ -1,5 +1,7 @@
 """A recommender's metrics on given test rows."""
 
+from typing import Self
+
 import numpy as np
 from pydantic import BaseModel, ConfigDict, Field
 
@@ -8,6 +10,7 @@ from app.data.feedback import Feedback, in_order, ratings_in
 from app.errors import InvalidInputError
 from app.evaluation.sampling import of_some_users
 from app.evaluation.scoring import HistoryOf, Lister, score_ratings
+from app.evaluation.tallies import Difference, Tally
 from app.kernels.shared.arrays import Records
 from app.models.context import Context
 from app.models.contract import Task
@@ -40,19 +43,35 @@ class Evaluation(Report):
     )
     n: int | None = Field(description="The length of the lists, if any were judged.")
 
+    def metric(self, name: str) -> float:
+        """One metric, or a refusal that says why there is none."""
+        if name in self.metrics:
+            return self.metrics[name]
+        raise InvalidInputError(
+            f"No {name} was measured. rmse and mae need a rating model and test ratings; the "
+            f"others need liked test rows. Measured: {', '.join(self.metrics) or 'nothing'}"
+        )
+
+
+class Gap(Report):
+    """A model's metric less another's, with its 95% interval. One user gives no interval."""
+
+    value: float
+    low: float | None
+    high: float | None
+
+    @classmethod
+    def between(cls, first: Tally, second: Tally) -> Self:
+        gap = Difference.between(first, second)
+        if gap.users < 2:
+            return cls(value=gap.value, low=None, high=None)
+        reach = gap.reach(0.95)
+        return cls(value=gap.value, low=gap.value - reach, high=gap.value + reach)
+
 
 def loss(metric: str, value: float) -> float:
     """A metric's value, signed so that lower is better."""
     return value if metric in LOWER_IS_BETTER else -value
-
-
-def main_metric(task: Task, asked: str | None = None) -> str:
-    """The metric to judge by, refusing one that the task cannot have."""
-    if task == "ranking" and asked in ("rmse", "mae"):
-        raise InvalidInputError(
-            f"A ranking model predicts no ratings, so it has no {asked}. Ask for ndcg"
-        )
-    return asked or MAIN_METRIC[task]
 
 
 def evaluate(
@@ -106,5 +125,7 @@ def _count_stored(scored: Feedback, history_of: HistoryOf, task: Task) -> int:
     for user, items in zip(users.tolist(), np.split(scored["item"], starts)[1:], strict=True):
         history = history_of(user)
         stored = (ratings_in(history) if task == "rating" else history)["item"]
-        count += np.count_nonzero(stored.searchsorted(items, "right") > stored.searchsorted(items))
-    return int(count)
+        count += int(
+            np.count_nonzero(stored.searchsorted(items, "right") > stored.searchsorted(items))
+        )
+    return count

@@ -33,6 +33,7 @@ class Answers:
     """How a copy did on a probe's rows. A part is None where it does not apply."""
 
     errors: Tally | None  # RMSE
+    baseline: Tally | None  # RMSE of the user and item biases alone
     lists: Tally | None  # NDCG
     popular: Tally | None  # NDCG of the fallback
 
@@ -69,15 +70,16 @@ class Candidate:
         self.copy, self.holdout = copy, holdout
         self.fallback = replace(copy, model=copy.fallback)
         # Shuffled ratings leave most likes in place, so lists hardly show them. A baseline does.
-        self.rater = copy if copy.task == "rating" else _baseline(holdout, context)
+        self._baseline = self.fallback if copy.task == "rating" else _baseline(holdout, context)
 
     def answer(self, rows: Feedback, lens: Lens, items: Index, context: Context) -> Answers:
         """Lists are drawn from `items` alone, so that a newer catalogue crowds nothing out."""
-        errors = None
-        if self.rater is not None:
-            errors = score_ratings(self.rater, ratings_in(rows)).tallies.get("rmse")
+
+        def rmse(rater: Recommender | None) -> Tally | None:
+            return score_ratings(rater, ratings_in(rows)).tallies.get("rmse") if rater else None
+
         if lens.task == "rating":
-            return Answers(errors, None, None)
+            return Answers(rmse(self.copy), rmse(self._baseline), None, None)
         wanted = lens.pairs(rows, self.holdout.rules.types)
         allowed = items.find_all(self.copy.items.keys) >= 0
 
@@ -86,15 +88,16 @@ class Candidate:
             return lister.score(wanted, progress).tallies.get("ndcg")
 
         lists = ndcg(self.copy, context.part(0, 0.8))
-        return Answers(errors, lists, ndcg(self.fallback, context.part(0.8, 1)))
+        return Answers(None, rmse(self._baseline), lists, ndcg(self.fallback, context.part(0.8, 1)))
 
     def foresees(self, rows: Feedback) -> bool:
         """Whether its predictions of these ratings are clearly better than guesses."""
         ratings = ratings_in(rows)
-        if self.rater is None or len(ratings) == 0:
+        rater = self.copy if self.copy.task == "rating" else self._baseline
+        if rater is None or len(ratings) == 0:
             return False
-        predictions, _ = self.rater.predict(ratings["user"], ratings["item"], ratings["time"])
-        guessed, actual = self.rater.clip(predictions), ratings["value"].astype(np.float64)
+        predictions, _ = rater.predict(ratings["user"], ratings["item"], ratings["time"])
+        guessed, actual = rater.clip(predictions), ratings["value"].astype(np.float64)
         covariance = np.mean((guessed - guessed.mean()) * (actual - actual.mean()))
         least = max(_LEAST_CORRELATION, _CHANCE_DEVIATIONS / len(ratings) ** 0.5)
         return bool(covariance > least * guessed.std() * actual.std())
@@ -124,7 +127,7 @@ class Probe:
         answers = candidate.answer(rows, copy.lens, copy.items, context)
         if not candidate.foresees(rows):
             # Ratings that looked like noise are no standard for the next version.
-            answers = replace(answers, errors=None)
+            answers = replace(answers, errors=None, baseline=None)
         extent = Extent.of(relevant(holdout.rows, copy.task))
         rules = holdout.rules
         return cls(

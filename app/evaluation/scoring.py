@@ -1,7 +1,8 @@
 """Putting test rows to a recommender as serving would, and tallying its answers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from statistics import fmean
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ from app.data.interactions import SparseRows, starts_from
 from app.evaluation.tallies import Tally
 from app.kernels.shared.arrays import Doubles, Indices, Integers, Mask, Records
 from app.models.context import Context
-from app.models.contract import Model
+from app.models.contract import Model, diverged
 from app.models.judging import USUAL_N, Exam, Marks, StateOf
 from app.models.recommender import Recommender
 
@@ -25,6 +26,17 @@ class Results:
 
     tallies: dict[str, Tally] = field(default_factory=dict)
     coverage: float | None = None
+
+    @classmethod
+    def join(cls, folds: Sequence["Results"]) -> "Results":
+        """The folds' rows as one test set, and the mean of their coverages."""
+        names = dict.fromkeys(name for fold in folds for name in fold.tallies)
+        tallies = {
+            name: Tally.join([fold.tallies[name] for fold in folds if name in fold.tallies])
+            for name in names
+        }
+        coverages = [fold.coverage for fold in folds if fold.coverage is not None]
+        return cls(tallies, fmean(coverages) if coverages else None)
 
     @property
     def metrics(self) -> dict[str, float]:
@@ -42,6 +54,8 @@ def score_ratings(recommender: Recommender, ratings: Records) -> Results:
         return Results()
     users, ones = ratings["user"], np.ones(len(ratings))
     predictions, _ = recommender.predict(users, ratings["item"], ratings["time"])
+    if np.isnan(predictions).any():
+        raise diverged()
     errors = np.abs(recommender.clip(predictions) - ratings["value"])
     rmse = replace(Tally.of_rows(users, errors**2, ones), rooted=True)
     return Results({"rmse": rmse, "mae": Tally.of_rows(users, errors, ones)})
@@ -73,9 +87,8 @@ class Lister:
         for mask, model, state_of, progress in groups:
             if mask.any():
                 exam = self._exam(select(wanted, mask))
-                parts.append(_tally(exam, exam.sit(model, progress, listed, state_of)))
-        tallies = {name: Tally.join([part[name] for part in parts]) for name in parts[0]}
-        return Results(tallies, float(listed.mean()))
+                parts.append(Results(_tally(exam, exam.sit(model, progress, listed, state_of))))
+        return Results(Results.join(parts).tallies, float(listed.mean()))
 
     def _trained(self, user: int) -> Any:
         return self.recommender.model.user_state(self.recommender.users.find(user))

@@ -23,7 +23,8 @@ class Tally:
     @classmethod
     def of_rows(cls, users: Integers | Indices, sums: Doubles, weights: Doubles) -> Self:
         keys, groups = np.unique(users, return_inverse=True)
-        return cls(keys.astype(np.int64), np.bincount(groups, sums), np.bincount(groups, weights))
+        totals = [np.bincount(groups, column).astype(np.float64) for column in (sums, weights)]
+        return cls(keys.astype(np.int64), totals[0], totals[1])
 
     @classmethod
     def join(cls, parts: Sequence[Self]) -> Self:
