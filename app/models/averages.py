@@ -11,6 +11,7 @@ from pydantic import Field
 
 from app.data.interactions import History, Interactions, SparseRows, original_values
 from app.data.storable import storable
+from app.kernels.biases import sum_residuals
 from app.kernels.cells import sum_cells
 from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers
 from app.models.context import Context
@@ -73,7 +74,9 @@ def _classify(
     measures = counts.astype(np.float64)
     if rule == "mean":
         # In a cascade, a generous user is still one who rates high, whatever is left to explain.
-        sums = np.bincount(owners, original_values(data), len(counts))
+        sums, _ = sum_residuals(
+            owners, owners, original_values(data), np.zeros(len(counts)), len(counts)
+        )
         means = np.where(counts > 0, sums / np.maximum(counts, 1), sums.sum() / len(data))
         # Rounded, so that the order of a sum cannot move anyone across an edge.
         measures[:] = means.astype(np.float32)
@@ -184,7 +187,7 @@ def _class_mean_memory(data: Interactions, params: ClassMeanParams) -> float:
     )
     if rules == ("id", "id"):
         return 8 * len(data)
-    return 40 * (down * across + data.n_users + data.n_items) + 16 * len(data) * ("mean" in rules)
+    return 40 * (down * across + data.n_users + data.n_items)
 
 
 def _plain_mean(description: str, case: ClassMeanParams) -> Algorithm[Params]:

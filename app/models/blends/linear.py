@@ -28,7 +28,10 @@ from app.models.registry import Spec
 
 
 class LinearBlendParams(Params):
-    members: RatingMembers = Field([Spec(algorithm=name) for name in ("baseline", "bias_svd")])
+    # The baseline earns a negative weight, which undoes some of the others' shrinking towards it.
+    members: RatingMembers = Field(
+        [Spec(algorithm=name) for name in ("baseline", "bias_svd", "time_svdpp", "item_knn")]
+    )
     regularization: float = Field(
         10,
         ge=1e-6,

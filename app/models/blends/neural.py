@@ -37,7 +37,7 @@ class NeuralBlendParams(LinearBlendParams):
         description="The most steps that the optimiser takes. It stops once they no longer help.",
     )
     weight_decay: float = Field(
-        10,
+        20,
         ge=0,
         le=1e9,
         description="The penalty on the network's weights.",
