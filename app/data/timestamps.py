@@ -46,3 +46,11 @@ def from_microseconds(microseconds: int) -> datetime:
 
 def now_microseconds() -> int:
     return time.time_ns() // 1_000
+
+
+def iso_time(microseconds: int) -> str:
+    return from_microseconds(microseconds).isoformat().replace("+00:00", "Z")
+
+
+def optional_iso_time(microseconds: int | None) -> str | None:
+    return None if microseconds is None else iso_time(microseconds)
