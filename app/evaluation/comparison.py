@@ -69,7 +69,7 @@ class _Entry:
             self.size = max(self.size, stored_bytes(copy))
             ratings = ratings_in(fold.test)
             results = score_ratings(copy, ratings) if copy.task == "rating" else Results()
-            lister = Lister(copy, partial(of_user, fold.training), rules.types, n)
+            lister = Lister(copy, fold.test, partial(of_user, fold.training), rules.types, n)
             self.folds.append(results | lister.score(fold.wanted, context.part(0.7, 1)))
         except FIT_FAILURES as failure:
             self.error = describe_failure(failure)

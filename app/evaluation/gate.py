@@ -54,7 +54,9 @@ def judge(candidate: Candidate, live: Probe, context: Context) -> str | None:
         return f"{_FOREIGN} {_MIRRORED} {_ADVICE}"
     if change.shrunk or (change.outgrown and not change.mirrored):
         return None
-    answers = candidate.answer(live.rows, live.lens, live.items, context)
+    # Sound new items may crowd out the old; what looks like swapped users may not.
+    items = candidate.copy.items if change.mirrored else live.items
+    answers = candidate.answer(live.rows, live.lens, items, context)
     trial = _Trial(live.answers, answers, change)
     reason = trial.worse_lists() or trial.worse_ratings(candidate)
     return reason and " ".join([reason, *[_MIRRORED] * change.mirrored, _ADVICE])

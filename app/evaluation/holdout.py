@@ -57,14 +57,14 @@ class Holdout:
         pairs = training.lens.pairs(test, rules.types)
         return cls(rules, rows, kept, test, training, pairs) if len(pairs) else None
 
-    def lister(self, recommender: Recommender) -> Lister:
-        return Lister(recommender, partial(of_user, self.rows), self.rules.types)
+    def lister(self, recommender: Recommender, test: Feedback) -> Lister:
+        return Lister(recommender, test, partial(of_user, self.rows), self.rules.types)
 
     def score(self, recommender: Recommender, context: Context) -> Results:
         """The metrics of the recommender's own task."""
         if recommender.task == "rating":
             return score_ratings(recommender, self.pairs)
-        return self.lister(recommender).score(self.pairs, context)
+        return self.lister(recommender, self.test).score(self.pairs, context)
 
 
 def affordable_lists(rows: Feedback) -> int:

@@ -92,7 +92,7 @@ def evaluate(
     """
     test = in_order(test)
     usable = scored = recommender.lens.pairs(test, types)
-    lister = Lister(recommender, history_of, types, n)
+    lister = Lister(recommender, test, history_of, types, n)
     if recommender.task == "ranking":
         scored = of_some_users(usable, max_users)
         results = lister.score(scored, context)

@@ -73,7 +73,7 @@ class Candidate:
         self._baseline = self.fallback if copy.task == "rating" else _baseline(holdout, context)
 
     def answer(self, rows: Feedback, lens: Lens, items: Index, context: Context) -> Answers:
-        """Lists are drawn from `items` alone, so that a newer catalogue crowds nothing out."""
+        """Its lists are drawn from `items` alone."""
 
         def rmse(rater: Recommender | None) -> Tally | None:
             return score_ratings(rater, ratings_in(rows)).tallies.get("rmse") if rater else None
@@ -84,7 +84,8 @@ class Candidate:
         allowed = items.find_all(self.copy.items.keys) >= 0
 
         def ndcg(recommender: Recommender, progress: Context) -> Tally | None:
-            lister = replace(self.holdout.lister(recommender), n=_LIST_LENGTH, allowed=allowed)
+            lister = self.holdout.lister(recommender, rows)
+            lister = replace(lister, n=_LIST_LENGTH, allowed=allowed)
             return lister.score(wanted, progress).tallies.get("ndcg")
 
         lists = ndcg(self.copy, context.part(0, 0.8))

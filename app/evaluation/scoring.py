@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 
 from app.data.event_types import EventTypes
-from app.data.feedback import Feedback, select
+from app.data.feedback import Feedback, of_user, select
 from app.data.interactions import SparseRows, starts_from
+from app.evaluation.sampling import shares_pair
 from app.evaluation.tallies import Tally
-from app.kernels.shared.arrays import Doubles, Indices, Integers, Mask, Records
+from app.kernels.shared.arrays import Doubles, Integers, Mask, Records
 from app.models.context import Context
 from app.models.contract import Model, diverged
 from app.models.judging import USUAL_N, Exam, Marks, StateOf
@@ -66,6 +67,7 @@ class Lister:
     """Asks a recommender for each test user's list, at the time of their first test row."""
 
     recommender: Recommender
+    test: Feedback  # its pairs are never hidden, even if the histories have them
     history_of: HistoryOf
     types: EventTypes
     n: int = USUAL_N
@@ -103,19 +105,15 @@ class Lister:
         times = np.fmin.reduceat(wanted["time"], starts[:-1])
         keys = users.astype(np.int64)
         allowed = self.recommender.listable if self.allowed is None else self.allowed
-        return Exam(keys, times, self._hidden(keys, times, rows), rows, allowed, self.n)
+        return Exam(keys, times, self._hidden(keys, times), rows, allowed, self.n)
 
-    def _hidden(self, users: Integers, times: Doubles, wanted: SparseRows) -> SparseRows:
-        """What each user's history hides, apart from the very items that they are tested on."""
-        index = self.recommender.items
-        hideable = np.ones(len(index) + 1, np.bool_)
-        rows: list[Indices] = []
-        for row, (user, time) in enumerate(zip(users.tolist(), times.tolist(), strict=True)):
-            seen = self.types.hidden(self.history_of(user), time, index.by_key)
-            tested = wanted.columns[wanted.span(row)]
-            hideable[tested] = False
-            rows.append(seen[hideable[seen]])
-            hideable[tested] = True
+    def _hidden(self, users: Integers, times: Doubles) -> SparseRows:
+        by_key = self.recommender.items.by_key
+        rows = []
+        for user, time in zip(users.tolist(), times.tolist(), strict=True):
+            history = self.history_of(user)
+            untested = select(history, ~shares_pair(history, of_user(self.test, user)))
+            rows.append(self.types.hidden(untested, time, by_key))
         columns = np.concatenate(rows)
         starts = starts_from(np.array([len(row) for row in rows]))
         return SparseRows(starts, columns, np.ones(len(columns), np.float32))

@@ -27,6 +27,10 @@ class ValidationReport(Report):
     users: int
     split: Split
 
+    def flat(self) -> dict[str, JsonValue]:
+        """As JSON, with each metric at the top level too."""
+        return self.metrics | self.model_dump(mode="json")
+
 
 @dataclass(frozen=True)
 class Validation:
