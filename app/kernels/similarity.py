@@ -81,7 +81,7 @@ def _list_met(columns: Indices, transposed: _Rows, unmet: Indices, met: Indices)
 
 
 @inline
-def _reverse_order(bits: int) -> int:
+def _reverse_order(bits: np.int64) -> np.int64:
     """Map a float32's bits to an integer that falls as the float rises, or back again."""
     return bits if bits > _LOW_BITS else bits ^ _LOW_BITS
 

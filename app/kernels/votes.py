@@ -13,6 +13,9 @@ from app.kernels.shared.jit import inline, kernel
 _Rows = tuple[Integers, Indices, Floats]
 # The time of each rating and of each question; then δ, 1/β and γ.
 Timing = tuple[Doubles, Doubles, float, float, float]
+# Stands for NaN in a stored model, whose arrays are finite.
+UNKNOWN_TIME = -1e18
+_LONGEST_GAP = 1e17
 
 
 @inline
@@ -22,7 +25,7 @@ def _fading(timing: Timing | None, rating: int, question: int) -> np.float32:
         return np.float32(1)
     rated_at, asked_at, steepness, rate, _ = timing
     gap = abs(asked_at[question] - rated_at[rating])
-    return np.float32(steepness if np.isnan(gap) else steepness * np.exp(-gap * rate))
+    return np.float32(steepness * np.exp(-gap * rate) if gap < _LONGEST_GAP else steepness)
 
 
 @inline
@@ -34,12 +37,14 @@ def _weight(timing: Timing | None, similarity: np.float32, fading: np.float32) -
 
 
 @inline
-def _mark(ratings: _Rows, previous: int, owner: int, places: Indices) -> None:
-    """Make `places` hold 1 + the position of each of this owner's ratings, by column, else 0."""
+def _mark(ratings: _Rows, owners: Indices, n: int, places: Indices) -> None:
+    """Move `places` on to owners[n]: by column, 1 + the position of its rating, or else 0."""
     starts, columns, _ = ratings
-    if owner == previous:
-        return
-    if previous >= 0:
+    owner = owners[n]
+    if n > 0:
+        previous = owners[n - 1]
+        if owner == previous:
+            return
         for column in columns[starts[previous] : starts[previous + 1]]:
             places[column] = 0
     for position in range(starts[owner], starts[owner + 1]):
@@ -75,7 +80,7 @@ def pull_votes(
     sums, totals = np.empty(len(subjects), np.float32), np.empty(len(subjects), np.float32)
     places, edges = np.zeros(n_columns, np.uint32), np.empty(limit, np.int64)
     for n in range(len(subjects)):
-        _mark(ratings, np.int64(owners[n - 1]) if n else -1, owners[n], places)
+        _mark(ratings, owners, n, places)
         weighted = total = np.float32(0)
         for edge in edges[: _match(graph, subjects[n], places, edges)]:
             position = places[graph[1][edge]] - 1
@@ -103,7 +108,7 @@ def list_votes(
     places, edges = np.zeros(n_columns, np.uint32), np.empty(limit, np.int64)
     count = 0
     for n in range(len(subjects)):
-        _mark(ratings, np.int64(owners[n - 1]) if n else -1, owners[n], places)
+        _mark(ratings, owners, n, places)
         for edge in edges[: _match(graph, subjects[n], places, edges)]:
             position = places[graph[1][edge]] - 1
             pairs[count], positions[count] = n, position

@@ -27,7 +27,7 @@ class SimilarityParams(Params):
         "mean of the other side (`adjusted_cosine`), or less the baseline.",
     )
     shrinkage: float = Field(
-        100,
+        150,
         ge=0,
         le=1e6,
         description="A similarity that rests on this many shared ratings counts half.",
@@ -50,7 +50,9 @@ class SimilarityParams(Params):
         }
         return kinds[self.similarity]
 
-    def search_in(self, transposed: SparseRows, n_rows: int, keep: int) -> Search:
+    def search_in(
+        self, transposed: SparseRows, n_rows: int, keep: int, amplification: float = 1.0
+    ) -> Search:
         # −1 must let in an exact opposite too.
         floor = self.min_similarity if self.min_similarity > -1 else -2.0
-        return Search(transposed, n_rows, keep, self.shrinkage, floor)
+        return Search(transposed, n_rows, keep, self.shrinkage, floor, amplification)

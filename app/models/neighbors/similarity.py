@@ -4,8 +4,6 @@ Each search takes a matrix both by rows and `transposed`. It returns, for each r
 and similarities of up to `keep` other rows: best first, the lower index winning a tie.
 """
 
-from itertools import pairwise
-
 import numpy as np
 
 from app.data.interactions import SparseRows, starts_from
@@ -13,11 +11,10 @@ from app.data.storable import storable
 from app.kernels.shared.arrays import Floats, Indices, Integers
 from app.kernels.similarity import count_meetings, find_closest, unpack_keys
 from app.models.context import Context
+from app.models.neighbors.blocks import map_blocks
 
-# A block takes some milliseconds. Keeping a neighbour costs about as much as 16 meetings.
-_BLOCK_MEETINGS = 2**22
+# Sorting and storing a neighbour costs about as much as this many meetings of two entries.
 _MEETINGS_PER_NEIGHBOR = 16
-_BLOCKS_PER_THREAD = 32
 
 _Found = tuple[Integers, Indices, Floats]
 
@@ -43,23 +40,19 @@ class Search:
     keep: int
     shrinkage: float = 0.0
     floor: float = 0.0  # a neighbour's similarity is above this, and never 0
+    amplification: float = 1.0  # the power to which its size is then raised
     norms: Floats | None = None
 
     def for_all(self, rows: SparseRows, context: Context) -> SparseRows:
         """The neighbours of each of the matrix's own rows."""
         meetings = count_meetings(arrays_of(rows), self.transposed.starts)
 
-        def search(block: tuple[int, int]) -> _Found:
-            first, end = block
+        def search(first: int, end: int) -> _Found:
             part = SparseRows(rows.starts[first : end + 1], rows.columns, rows.values)
             return self._search(part, first, meetings[first:end])
 
-        blocks = self._cut_blocks(meetings)
-        stride = _BLOCKS_PER_THREAD * context.pool.threads
-        found: list[_Found] = []
-        for done in range(0, len(blocks), stride):
-            context.report(done / len(blocks))
-            found += context.pool.map(search, blocks[done : done + stride])
+        work = meetings + _MEETINGS_PER_NEIGHBOR * min(self.keep, self.n_rows)
+        found = map_blocks(search, work, context)
         counts, indices, similarities = map(np.concatenate, zip(*found, strict=True))
         return SparseRows(starts_from(counts), indices, similarities)
 
@@ -75,14 +68,10 @@ class Search:
             min(self.keep, self.n_rows, int(meetings.max())),
         )  # fmt: skip
         keys.sort()
-        return unpack_keys(keys)
-
-    def _cut_blocks(self, meetings: Integers) -> list[tuple[int, int]]:
-        work = np.cumsum(meetings + _MEETINGS_PER_NEIGHBOR * min(self.keep, self.n_rows))
-        # Each block clears scratch space for all the rows, which must stay a small part of it.
-        numbers = work // max(_BLOCK_MEETINGS, 64 * self.n_rows)
-        firsts = np.flatnonzero(np.diff(numbers, prepend=-1)).tolist()
-        return list(pairwise([*firsts, len(meetings)]))
+        counts, indices, similarities = unpack_keys(keys)
+        if self.amplification != 1:
+            similarities *= np.abs(similarities) ** (self.amplification - 1)
+        return counts, indices, similarities
 
 
 def cosine_neighbors(

@@ -5,8 +5,9 @@ from scipy.sparse import csr_array
 from app.compute.pool import Pool
 from app.data.interactions import SparseRows
 from app.models.context import Context
-from app.models.neighbors import similarity
+from app.models.neighbors import blocks
 from app.models.neighbors.similarity import Search, cosine_neighbors
+from tests.support.neighborhoods import row_similarities
 
 
 def sparse(dense):
@@ -19,10 +20,6 @@ def random_matrix(density):
     dense = rng.normal(size=(70, 40)) * (rng.random((70, 40)) < density)
     dense[3] = 0
     return dense
-
-
-def divide(above, below):
-    return np.divide(above, below, out=np.zeros_like(above), where=below > 0)
 
 
 def assert_best(found, similarities, keep, floor=0):
@@ -48,9 +45,7 @@ def test_cosine_matches_numpy(density, keep):
 @pytest.mark.parametrize(("keep", "floor"), [(7, 0), (50, -1), (500, 0.2)])
 def test_similarity_over_shared_entries_matches_numpy(density, keep, floor):
     dense = random_matrix(density)
-    present = (dense != 0).astype(float)
-    squares, shared = dense**2 @ present.T, present @ present.T
-    expected = divide(dense @ dense.T, np.sqrt(squares * squares.T)) * shared / (shared + 3)
+    expected = row_similarities(np.where(dense != 0, dense, np.nan), 3)
     found = Search(sparse(dense.T), len(dense), keep, 3, floor).for_all(sparse(dense), Context())
     assert_best(found, expected, keep, floor)
 
@@ -64,8 +59,8 @@ def test_the_lower_index_wins_a_tie():
 def test_blocks_and_threads_change_nothing_and_progress_is_reported(monkeypatch):
     dense = random_matrix(0.5)
     whole = cosine_neighbors(sparse(dense), sparse(dense.T), 9, Context())
-    monkeypatch.setattr(similarity, "_BLOCK_MEETINGS", 1)
-    monkeypatch.setattr(similarity, "_BLOCKS_PER_THREAD", 1)
+    monkeypatch.setattr(blocks, "_BLOCK_WORK", 1)
+    monkeypatch.setattr(blocks, "_BLOCKS_PER_THREAD", 1)
     reports = []
     cut = cosine_neighbors(sparse(dense), sparse(dense.T), 9, Context(Pool(2), reports.append))
     np.testing.assert_equal(vars(cut), vars(whole))
