@@ -76,10 +76,11 @@ class Catalogue:
 
     def __init__(self, rows: CheckedRows) -> None:
         self._workspace = rows.workspace
-        self._changes = rows.workspace.store(f"""
+        query = f"""
             SELECT item, to_json(change)::VARCHAR AS json
             FROM (SELECT * EXCLUDE (position, line, cause, text) FROM {rows.accepted}) AS change
-        """)
+        """
+        self._changes = rows.workspace.store(query, lasting=True)
 
     def findings(self) -> list[str]:
         (repeats,) = self._workspace.row(

@@ -42,11 +42,11 @@ def check_rows(workspace: Workspace, table: Table, fields: list[Field]) -> Check
     cases = " ".join(f"WHEN {condition} THEN {cause}" for condition, cause in checks)
     values = ", ".join(f'{field.value} AS "{field.name}"' for field in fields)
     names = ", ".join(f'"{field.name}"' for field in fields)
-    name = workspace.store(f"""
+    query = f"""
         SELECT line, {names}, cause, CASE WHEN cause IS NOT NULL THEN {table.row_text} END AS text
         FROM (SELECT *, CASE {cases} END AS cause FROM (SELECT *, {values} FROM {table.name}))
-    """)
-    return CheckedRows(workspace, name)
+    """
+    return CheckedRows(workspace, workspace.store(query, lasting=True))
 
 
 def _furniture_checks(workspace: Workspace, table: Table) -> list[tuple[str, str]]:

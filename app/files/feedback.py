@@ -85,10 +85,11 @@ class Feedback:
         if events:
             _check_event_types(rows)
         own = f"value, type, coalesce(id, {_DERIVED_ID}) AS id" if events else "rating AS value"
-        self._sorted = rows.workspace.store(f"""
+        query = f"""
             SELECT "user", item, "timestamp", position, {own} FROM {rows.accepted}
             ORDER BY "user", item, position
-        """)
+        """
+        self._sorted = rows.workspace.store(query, lasting=True)
 
     def findings(self) -> list[str]:
         return describe_findings(self._summarise())

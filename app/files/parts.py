@@ -79,6 +79,7 @@ def _check_table(workspace: Workspace, source: Source, table: Table, scale: Scal
     else:
         fields = feedback_fields(workspace, table, columns, options, scale)
     checked = check_rows(workspace, table, fields)
+    workspace.sweep()
 
     rows, rejected = checked.count()
     first = workspace.rows(f"{checked.rejects} LIMIT {SHOWN_PROBLEMS}") if rejected else []

@@ -4,7 +4,7 @@ import gzip
 import lzma
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
@@ -40,19 +40,18 @@ def unpack(workspace: Workspace, path: Path, options: ImportOptions) -> tuple[li
     """Return the tables to read, the one asked for first, and the names of any files left."""
     size = path.stat().st_size
     _check_size(size, limits.UPLOAD_BYTES)
-    limit = min(limits.UPLOAD_BYTES, max(_ANY_EXPANSION_BYTES, _EXPANSION * size))
     with _refusing_damage():
-        path = _gunzip(workspace, path, limit)
+        path = _gunzip(workspace, path)
         if not _is_archive(path):
             return [Source(path, options)], ""
         with zipfile.ZipFile(path) as archive:
             names = [name for name in archive.namelist() if _may_hold_data(name)]
             chosen = _choose_members(names, options)
-            _check_size(sum(archive.getinfo(n).file_size for n in chosen), limit)
+            _check_size(sum(archive.getinfo(n).file_size for n in chosen), _allowance(size))
             sources = []
             for name, member_options in chosen.items():
                 with _open_member(archive, name) as stream:
-                    member = _gunzip(workspace, _extract(workspace, stream, limit), limit)
+                    member = _gunzip(workspace, _extract(workspace, stream, lambda: size))
                 if _is_archive(member):
                     raise InvalidInputError(f"{name} is a zip inside a zip. Send it on its own.")
                 sources.append(Source(member, member_options, name))
@@ -94,21 +93,28 @@ def _is_archive(path: Path) -> bool:
         return False
 
 
-def _gunzip(workspace: Workspace, path: Path, limit: int) -> Path:
+def _gunzip(workspace: Workspace, path: Path) -> Path:
     if not starts_with(path, b"\x1f\x8b"):
         return path
-    with gzip.open(path) as stream:
-        return _extract(workspace, stream, limit)
+    with path.open("rb") as packed, gzip.open(packed) as stream:
+        return _extract(workspace, stream, packed.tell)
 
 
-def _extract(workspace: Workspace, stream: IO[bytes] | gzip.GzipFile, limit: int) -> Path:
+def _extract(
+    workspace: Workspace, stream: IO[bytes] | gzip.GzipFile, packed_bytes: Callable[[], int]
+) -> Path:
+    """Copy `stream` to a new file, stopping once it outgrows the packed bytes read so far."""
     target = workspace.new_file()
     with target.open("wb") as file:
         while chunk := stream.read(_CHUNK_BYTES):
-            _check_size(file.tell() + len(chunk), limit)
+            _check_size(file.tell() + len(chunk), _allowance(packed_bytes()))
             file.write(chunk)
             workspace.advance()
     return target
+
+
+def _allowance(packed_bytes: int) -> int:
+    return min(limits.UPLOAD_BYTES, max(_ANY_EXPANSION_BYTES, _EXPANSION * packed_bytes))
 
 
 def _check_size(size: int, limit: int) -> None:

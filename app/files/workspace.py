@@ -24,17 +24,25 @@ class Workspace:
     folder: Path
     on_progress: Callable[[float], None]
     _steps: int = 0
+    _passing: list[str] = field(default_factory=list)
     _numbers: Iterator[int] = field(default_factory=count)
 
     def new_file(self) -> Path:
         return self.folder / f"part{next(self._numbers)}"
 
-    def store(self, query: str) -> str:
+    def store(self, query: str, *, lasting: bool = False) -> str:
         """Keep a query's rows, in order, in a new table, and return its name."""
         name = f"table{next(self._numbers)}"
         self.rows(f"CREATE TABLE {name} AS {query}")
+        if not lasting:
+            self._passing.append(name)
         self.advance()
         return name
+
+    def sweep(self) -> None:
+        """Drop the tables that are not lasting, which would otherwise be spilled to disk."""
+        while self._passing:
+            self.rows(f"DROP TABLE {self._passing.pop()}")
 
     def view(self, query: str) -> str:
         name = f"view{next(self._numbers)}"

@@ -61,6 +61,12 @@ def test_json_values_keep_their_types(read):
     assert read(content, kind="items").items == [{"item": "1", "properties": extras}]
 
 
+def test_a_property_too_deep_to_load_is_rejected(read):
+    deep, wide = "[" * 3000 + "]" * 3000, json.dumps([["[" * 300]] * 300)
+    imported = read(f'[{{"id": 1, "p": {deep}}}, {{"id": 2, "p": {wide}}}]', kind="items")
+    assert imported.problems == [(1, "a property is nested too deeply")]
+
+
 def test_a_repeated_item_is_flagged(read):
     assert "Repeated items: 1 row" in read("item,title\n1,Tea\n1,Chai\n", kind="items").findings
 

@@ -25,8 +25,9 @@ def test_ids_lose_their_point_only_where_all_have_one(read_column):
     assert read_column("user", ["7.0", "7.1", "7"]) == ["7.0", "7.1", "7"]
 
 
-def test_ids_that_a_spreadsheet_rounded_are_flagged(read):
-    assert 'Line 2: "9.78031E+12"' in read("user,isbn,rating\nann,9.78031E+12,4\n").findings
+@pytest.mark.parametrize("cell", ["9.78031E+12", "5,001", "5\u00a0001"])
+def test_ids_that_a_spreadsheet_reformatted_are_flagged(read, cell):
+    assert f'Line 2: the id "{cell}"' in read(f"user;sku;rating\nann;{cell};4\n").findings
 
 
 @pytest.mark.parametrize(
@@ -70,6 +71,10 @@ def test_an_ambiguous_number_is_settled_by_its_option(read_column, cell, point, 
 )
 def test_spellings_of_one_instant(read_column, instant, cells):
     assert read_column("timestamp", cells) == [instant] * len(cells)
+
+
+def test_a_zero_does_not_turn_compact_dates_into_seconds(read):
+    assert read("user,item,rating,date\na,x,1,20240131\nb,x,1,0\n").rows[0][3] == MIDNIGHT
 
 
 def test_one_plain_date_settles_the_order_of_the_rest(read_column):

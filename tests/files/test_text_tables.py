@@ -19,6 +19,7 @@ SAVED = {
     "tabs": CLEAN.replace(",", "\t"),
     "pipes": CLEAN.replace(",", "|"),
     "spaces": CLEAN.replace(",", "   "),
+    "spaces and a commented header": "# " + CLEAN.replace(",", " "),
     "MovieLens": BODY.replace(",", "::"),
     "semicolons and decimal commas": CLEAN.replace(",", ";").replace(".", ","),
     "quoted decimal commas": CLEAN.replace("4.5", '"4,5"'),

@@ -5,6 +5,10 @@ from app.files.fields.field import Field
 from app.files.table import Column, Table
 from app.files.workspace import Workspace
 
+# A spreadsheet formats a whole column alike, so its first rows show what was done to it.
+_SAMPLE_ROWS = 10_000
+_REFORMATTED = r"\d[.,]\d+[eE]\+\d\d|[1-9]\d{0,2}([.,\x{a0}\x{202f}]\d{3})+"
+
 
 def id_field(
     workspace: Workspace, table: Table, column: Column, name: str, *, required: bool = True
@@ -23,7 +27,7 @@ def id_field(
     else:
         value = whole if _was_floats(workspace, table, column) else f"nullif({column.exact}, '')"
     checks += text_checks(name, limits.ID_LENGTH)
-    return Field(name, value, checks, _find_rounded(workspace, table, column))
+    return Field(name, value, checks, _find_reformatted(workspace, table, column))
 
 
 def text_checks(name: str, longest: int) -> list[tuple[str, str]]:
@@ -40,15 +44,13 @@ def _was_floats(workspace: Workspace, table: Table, column: Column) -> bool:
     """)
 
 
-def _find_rounded(workspace: Workspace, table: Table, column: Column) -> list[str]:
-    if column.json:
-        return []
-    found = workspace.rows(rf"""
-        SELECT line, {column.text} AS cell FROM {table.name}
-        WHERE contains(cell, '+') AND regexp_full_match(cell, '\d[.,]\d+[eE]\+\d\d') LIMIT 1
+def _find_reformatted(workspace: Workspace, table: Table, column: Column) -> list[str]:
+    found = workspace.rows(f"""
+        FROM (SELECT line, {column.text} AS cell FROM {table.name} LIMIT {_SAMPLE_ROWS})
+        WHERE regexp_full_match(cell, '{_REFORMATTED}') LIMIT 1
     """)
     return [
-        f'Line {line}: "{cell}" in "{column.label}" looks like a long id that a spreadsheet has '
-        "rounded, so different ids may have become one. Export the column as text."
+        f'Line {line}: the id "{cell}" in "{column.label}" looks rounded or grouped by a '
+        "spreadsheet, and was read as it is written. Export the column as text."
         for line, cell in found
     ]

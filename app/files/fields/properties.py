@@ -15,6 +15,12 @@ _CODE = r"^0\d|^\+|\d{16}|^\d+[eE]\d+$"
 # What a failed calculation leaves in a column of numbers.
 _FAILED = r"(?i)nan|-?inf(inity)?|#[a-z/0]+[!?]"
 _CURRENCY = r"[$€£¥₹]"
+# Python's JSON reader recurses, so a deeper value has to be refused before it gets there.
+_DEPTH = 256
+_TOO_DEEP = rf"""CASE WHEN strlen(properties) > {2 * _DEPTH} THEN {_DEPTH} < list_reduce(
+    [CASE WHEN token IN ('[', '{{') THEN 1 WHEN token IN (']', '}}') THEN -1 ELSE 0 END
+        FOR token IN regexp_extract_all(properties, '"(?:[^"\\]|\\.)*"|[][{{}}]')],
+    lambda depth, step: if(depth > {_DEPTH}, depth, depth + step)) END"""
 
 
 def properties_field(
@@ -48,6 +54,7 @@ def properties_field(
             r"contains(replace(properties::VARCHAR, '\\', ''), '\u0000')",
             "'a property holds a NUL character'",
         ),
+        (_TOO_DEEP, "'a property is nested too deeply'"),
     ]
     value = f"json_array(({own})::JSON, json_object({', '.join(pairs)}))"
     return Field("properties", value, checks, notes)

@@ -34,7 +34,8 @@ _COMPACT = {"%Y%m%d": (1900e4, 2200e4), "%Y%m%d%H%M%S": (1900e10, 2200e10)}
 def time_field(workspace: Workspace, table: Table, column: Column, options: ImportOptions) -> Field:
     cell = column.text
     low, high, has_words = workspace.row(f"""
-        SELECT min(number), max(number), bool_or(number IS NULL AND cell IS NOT NULL)
+        SELECT min(nullif(number, 0)), max(number),
+            bool_or(number IS NULL AND cell IS NOT NULL)
         FROM (SELECT {cell} AS cell, try_cast(replace(cell, ',', '.') AS DOUBLE) AS number
             FROM {table.name})
     """)

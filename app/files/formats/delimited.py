@@ -19,7 +19,7 @@ from app.files.formats.grid import (
     grid_table,
     read_csv_sql,
     store_rows,
-    tidy_cells_sql,
+    trimmed_cells_sql,
 )
 from app.files.formats.text import Text
 from app.files.names import count_known_fields
@@ -83,12 +83,13 @@ def _store_if_regular(
     if delimiter == " " or layout.header_line > 1:
         return None
     source = read_csv_sql(text.path, layout.cells, delimiter, '"' * _has_quoting(delimiter))
+    trimmed = trimmed_cells_sql(layout, text.padding - {delimiter})
     try:
-        cells = workspace.store(f"SELECT {tidy_cells_sql(layout)} FROM {source}")
+        cells = workspace.store(f"SELECT {trimmed} FROM {source}")
     except (duckdb.InvalidInputException, duckdb.BinderException):
         return None
     if workspace.row(f"SELECT count(*) FROM {cells}") != (text.lines,):
-        workspace.rows(f"DROP TABLE {cells}")
+        workspace.sweep()
         return None
     return workspace.view(f"""
         SELECT rowid + 1 AS line, NULL::VARCHAR AS fault, NULL::VARCHAR AS text, * FROM {cells}
@@ -133,7 +134,7 @@ def _feed(lines: Iterable[str], taken: list[str], delimiter: str) -> Iterator[st
     for line in lines:
         taken.append(line)
         if delimiter == " ":
-            yield line.strip().replace("\t", " ") + "\n"
+            yield line.strip().removeprefix("# ").replace("\t", " ") + "\n"
         else:
             yield line if _has_quoting(delimiter) else line.replace(delimiter, _UNIT_SEPARATOR)
 

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 from app.errors import InvalidInputError
 from app.files.findings import counted
+from app.files.formats.text import PADDING
 from app.files.names import count_known_fields, normalise
 from app.files.options import ImportOptions
 from app.files.table import Column, Table
 from app.files.workspace import MAX_COLUMNS, MAX_ROW_BYTES, Workspace, literal
 
 SAMPLE_ROWS = 100
-_PADDING = " \t\u00a0"
 _REPORT_EVERY = 200_000
 
 
@@ -116,25 +116,26 @@ def store_rows(workspace: Workspace, rows: Iterable[Row], layout: Layout, delimi
                 writer.writerow([line, "", "", *cells[:width]])
     source = read_csv_sql(path, ["line", "fault", "text", *layout.cells], ",")
     return workspace.store(
-        f"SELECT line::BIGINT AS line, fault, text, {tidy_cells_sql(layout)} FROM {source}"
+        f"SELECT line::BIGINT AS line, fault, text, {trimmed_cells_sql(layout, set(PADDING))} FROM {source}"
     )
 
 
 def read_csv_sql(path: object, names: list[str], delimiter: str, quote: str = '"') -> str:
     columns = ", ".join(f"'{name}': 'VARCHAR'" for name in names)
-    return f"""read_csv({literal(path)}, columns={{{columns}}}, delim={literal(delimiter)},
-        quote={literal(quote)}, escape={literal(quote)}, header=false, auto_detect=false,
-        new_line='\\n', strict_mode=true, hive_partitioning=false, max_line_size={MAX_ROW_BYTES})"""
+    # Left to itself, DuckDB would take the line end from a line break inside a cell.
+    return rf"""read_csv({literal(path)}, columns={{{columns}}}, delim={literal(delimiter)},
+        quote={literal(quote)}, escape={literal(quote)}, new_line='\n', header=false,
+        auto_detect=false, strict_mode=true, hive_partitioning=false,
+        max_line_size={MAX_ROW_BYTES})"""
 
 
-def tidy_cells_sql(layout: Layout) -> str:
-    # Few cells need tidying, and comparisons find them much faster than trim() runs.
-    return ", ".join(
-        f"""CASE WHEN {cell} NOT BETWEEN '!' AND '~' OR suffix({cell}, ' ')
-                OR suffix({cell}, chr(9)) OR suffix({cell}, chr(160))
-            THEN nullif(trim({cell}, {literal(_PADDING)}), '') ELSE {cell} END AS {cell}"""
-        for cell in layout.cells
-    )
+def trimmed_cells_sql(layout: Layout, padding: set[str]) -> str:
+    def trimmed(cell: str) -> str:
+        # Few cells are padded, and finding them is much faster than trimming all.
+        ends = (f"{end}({cell}, '{blank}')" for blank in padding for end in ("prefix", "suffix"))
+        return f"if({' OR '.join(ends)}, nullif(trim({cell}, '{PADDING}'), ''), {cell}) AS {cell}"
+
+    return ", ".join(map(trimmed, layout.cells) if padding else layout.cells)
 
 
 def grid_table(name: str, layout: Layout, delimiter: str, notes: list[str]) -> Table:

@@ -8,6 +8,8 @@ import chardet
 from app.errors import InvalidInputError
 from app.files.workspace import Workspace
 
+PADDING = " \t\u00a0"
+
 _CHUNK = 2**22
 _SAMPLE_BYTES = 2**25
 # A few bytes cannot tell one legacy code page from another, so the others must be asked for.
@@ -19,6 +21,7 @@ class Text:
     path: Path
     lines: int  # up to the last one that is not empty
     head: str
+    padding: set[str]  # the characters of PADDING that occur anywhere
     notes: list[str]
 
 
@@ -26,15 +29,17 @@ def decode(workspace: Workspace, path: Path, stated: str | None) -> Text:
     encoding = stated or _detect(path)
     target = workspace.new_file()
     head, line_ends, lines = "", 0, 0
+    padding: set[str] = set()
     try:
         with path.open(encoding=encoding) as source, target.open("wb") as output:
             while chunk := source.read(_CHUNK):
                 if not head:
                     head = chunk = chunk.removeprefix("\ufeff")
                 output.write(chunk.encode())
-                if filled := chunk.rstrip("\n"):
-                    lines = line_ends + filled.count("\n") + 1
+                padding.update(blank for blank in PADDING if blank in chunk)
                 line_ends += chunk.count("\n")
+                if filled := len(chunk.rstrip("\n")):
+                    lines = line_ends - (len(chunk) - filled) + 1
                 workspace.advance()
     except LookupError as error:
         raise InvalidInputError(f'encoding: "{encoding}" is not a known encoding.') from error
@@ -45,7 +50,7 @@ def decode(workspace: Workspace, path: Path, stated: str | None) -> Text:
         ) from error
     guessed = not stated and not encoding.lower().startswith("utf")
     note = f"The text is not UTF-8, and was read as {encoding}. If that is wrong, set encoding=."
-    return Text(target, lines, head, [note] if guessed else [])
+    return Text(target, lines, head, padding, [note] if guessed else [])
 
 
 def _detect(path: Path) -> str:

@@ -24,7 +24,8 @@ def read_workbook(workspace: Workspace, path: Path, options: ImportOptions) -> T
             several = len(workbook.sheet_names) > 1
     except CalamineError as error:
         raise InvalidInputError(
-            "The workbook is damaged or has a password. Save it again, as xlsx or CSV."
+            "The workbook is damaged, has a password, or has a stray cell very far from its "
+            "table. Save the table again, as xlsx or CSV."
         ) from error
     layout = find_layout(_sample(sheet), options)
     name = store_rows(workspace, _rows(sheet), layout, ",")
