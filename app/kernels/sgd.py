@@ -15,9 +15,11 @@ from app.kernels.shared.vectors import Lanes, width
 BIAS, BIAS_PENALTY, FACTOR_PENALTY = range(3)
 TERMS = 4
 
-# The planes of a tensor's factors: those that meet the users, the items, and both at once.
+# The planes of a tensor's time factors: y, z and l.
 WITH_USERS, WITH_ITEMS, WITH_BOTH = range(3)
-# The planes of its users' and items' factors: those that meet the time, and both other sides.
+# Their gradients have a fourth, which sums the squares of what they were multiplied by.
+CURVATURE = 3
+# The planes of its users' factors, x and g, and of its items', s and h.
 PAIR, TRIPLE = range(2)
 
 
@@ -31,14 +33,12 @@ class Variations(NamedTuple):
 
 
 class Tensor(NamedTuple):
-    """x_u·y_t + s_i·z_t + Σ_f g_uf h_if l_tf, where t = bins[n]. Bin 0 adds nothing."""
+    """Row n gains x_u·y_t + s_i·z_t + Σ_f g_uf h_if l_tf, where t = bins[n]."""
 
     bins: Indices
-    user_factors: Floats  # x and g
-    item_factors: Floats  # s and h
-    time_factors: Floats  # y, z and l
-    penalty: np.float32
-    time_rate: np.float32
+    user_factors: Floats
+    item_factors: Floats
+    time_factors: Floats
     lanes: Lanes
 
 
@@ -75,7 +75,7 @@ def _step_variations(
 
 @inline
 def _score_tensor(tensor: Tensor, n: int, u: int, i: int) -> np.float32:
-    bins, users, items, times, _, _, lanes = tensor
+    bins, users, items, times, lanes = tensor
     t, total = bins[n], np.float32(0)
     for f in range(width(lanes)):
         total += (
@@ -86,23 +86,39 @@ def _score_tensor(tensor: Tensor, n: int, u: int, i: int) -> np.float32:
     return total
 
 
+@kernel
+def score_tensor(tensor: Tensor, users: Indices, items: Indices) -> Floats:
+    scores = np.empty(len(users), np.float32)
+    for n in range(len(users)):
+        scores[n] = _score_tensor(tensor, n, users[n], items[n])
+    return scores
+
+
 @inline
 def _step_tensor(
-    tensor: Tensor, n: int, u: int, i: int, error: np.float32, rate: np.float32
+    tensor: Tensor,
+    downhill: Floats,
+    n: int,
+    u: int,
+    i: int,
+    error: np.float32,
+    rate: np.float32,
+    user_keep: np.float32,
+    item_keep: np.float32,
 ) -> None:
-    bins, users, items, times, penalty, time_rate, lanes = tensor
-    t = bins[n]
-    step, keep = rate * error, np.float32(1) - rate * penalty
-    time_step = time_rate * error if t else np.float32(0)
+    """Every block of rows uses every bin, so the bins' steps are only added up in `downhill`."""
+    bins, users, items, times, lanes = tensor
+    t, step = bins[n], rate * error
     for f in range(width(lanes)):
-        x, g = users[u, PAIR, f], users[u, TRIPLE, f]
-        s, h = items[i, PAIR, f], items[i, TRIPLE, f]
-        y, z, el = times[t, WITH_USERS, f], times[t, WITH_ITEMS, f], times[t, WITH_BOTH, f]
-        users[u, PAIR, f], users[u, TRIPLE, f] = keep * x + step * y, keep * g + step * h * el
-        items[i, PAIR, f], items[i, TRIPLE, f] = keep * s + step * z, keep * h + step * g * el
-        times[t, WITH_USERS, f] = y + time_step * x
-        times[t, WITH_ITEMS, f] = z + time_step * s
-        times[t, WITH_BOTH, f] = el + time_step * g * h
+        x, g, s, h = users[u, PAIR, f], users[u, TRIPLE, f], items[i, PAIR, f], items[i, TRIPLE, f]
+        users[u, PAIR, f] = user_keep * x + step * times[t, WITH_USERS, f]
+        items[i, PAIR, f] = item_keep * s + step * times[t, WITH_ITEMS, f]
+        users[u, TRIPLE, f] = user_keep * g + step * h * times[t, WITH_BOTH, f]
+        items[i, TRIPLE, f] = item_keep * h + step * g * times[t, WITH_BOTH, f]
+        downhill[t, WITH_USERS, f] += error * x
+        downhill[t, WITH_ITEMS, f] += error * s
+        downhill[t, WITH_BOTH, f] += error * g * h
+        downhill[t, CURVATURE, f] += x * x + s * s + g * h * g * h
 
 
 @kernel
@@ -119,12 +135,13 @@ def descend(
     lanes: Lanes,
     anchors: Floats | None,
     variations: Variations | None,
-    tensor: Tensor | None,
+    tensor: tuple[Tensor, Floats] | None,
     errors: Floats | None,
 ) -> float:
     """Take one step per row on target ≈ b_u + b_i + p_u·q_i. Return the sum of squared errors.
 
     The penalty pulls a user's factors toward their row of `anchors`, or else toward zero.
+    `tensor` comes with the array that sums the steps of its time factors.
     `errors` receives each row's error, as it was before the row's step.
     """
     variation = np.empty(width(lanes), np.float32)
@@ -138,23 +155,23 @@ def descend(
             p = user_factors[u, f]
             product += (p if variations is None else p + variation[f]) * item_factors[i, f]
         if tensor is not None:
-            product += _score_tensor(tensor, n, u, i)
+            product += _score_tensor(tensor[0], n, u, i)
         user_bias, item_bias = user_terms[u, BIAS], item_terms[i, BIAS]
         error = targets[n] - user_bias - item_bias - product
         loss += error * error
         if errors is not None:
             errors[n] = error
 
-        if variations is not None:
-            _step_variations(variations, n, item_factors, i, error, rate, lanes)
-        if tensor is not None:
-            _step_tensor(tensor, n, u, i, error, rate)
         user_terms[u, BIAS] += bias_rate * (error - user_terms[u, BIAS_PENALTY] * user_bias)
         item_terms[i, BIAS] += bias_rate * (error - item_terms[i, BIAS_PENALTY] * item_bias)
         step = rate * error
         pull = rate * user_terms[u, FACTOR_PENALTY]
         user_keep = np.float32(1) - pull
         item_keep = np.float32(1) - rate * item_terms[i, FACTOR_PENALTY]
+        if variations is not None:
+            _step_variations(variations, n, item_factors, i, error, rate, lanes)
+        if tensor is not None:
+            _step_tensor(tensor[0], tensor[1], n, u, i, error, rate, user_keep, item_keep)
         for f in range(width(lanes)):
             p, q = user_factors[u, f], item_factors[i, f]
             moved = user_keep * p + step * q

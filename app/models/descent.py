@@ -28,6 +28,8 @@ _TILE_SIDE = 1024
 _LEAST_TILE_ROWS = 256
 # In standard deviations. One stray rating would otherwise throw its user's factors to infinity.
 _TARGET_BOUND = 6
+# As a share of the centre. Differences below it are little more than float32's rounding.
+_LEAST_UNIT = 1e-5
 # The mean squared error, on targets of variance 1, past which a fit is lost.
 _HOPELESS_LOSS = 100
 
@@ -82,7 +84,8 @@ class Descent:
 def standardize(values: Floats, centre: float) -> tuple[Floats, float]:
     """Targets of about variance 1, on which one learning rate suits any scale; and their unit."""
     targets = values - np.float32(centre)
-    unit = math.sqrt(np.einsum("n,n->", targets, targets, dtype=np.float64) / len(targets)) or 1.0
+    spread = math.sqrt(np.einsum("n,n->", targets, targets, dtype=np.float64) / len(targets))
+    unit = max(spread, _LEAST_UNIT * abs(centre)) or 1.0
     targets /= unit
     return np.clip(targets, -_TARGET_BOUND, _TARGET_BOUND, out=targets), unit
 

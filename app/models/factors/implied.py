@@ -25,7 +25,7 @@ ImpliedRegularization = Annotated[
         ge=1e-3,
         le=1e6,
         description="The penalty on what having rated an item says about a user's taste.",
-        json_schema_extra=search(0.3, 30),
+        json_schema_extra=search(0.03, 30),
     ),
 ]
 
@@ -40,7 +40,7 @@ class ImpliedTastes:
 
     def __init__(self, data: Interactions, factors: int, regularization: float, pool: Pool) -> None:
         self._by_user, self._by_item, self._pool = data.by_user, data.by_item, pool
-        self._regularization = np.float32(regularization)
+        self._factors, self._regularization = factors, np.float32(regularization)
         counts = np.maximum(data.user_counts, 1)[:, None]
         self._norms = (counts**-0.5).astype(np.float32)
         masses = np.bincount(data.items, (1 / counts)[data.users, 0], data.n_items)
@@ -49,8 +49,13 @@ class ImpliedTastes:
         self.tastes = zero_factors(data.n_users, factors)
 
     def refit(self, vectors: Floats) -> None:
-        """Lower Σ‖vectors_u − z_u‖² + λΣ‖y_j‖², by conjugate gradients on each factor."""
-        downhill = self._to_items(vectors - self.tastes)
+        """Lower Σ‖vectors_u − z_u‖² + λΣ‖y_j‖², by conjugate gradients on each factor.
+
+        Columns of `vectors` past those of z are left out.
+        """
+        gaps = vectors[:, : self.tastes.shape[1]] - self.tastes
+        gaps[:, self._factors :] = 0
+        downhill = self._to_items(gaps)
         downhill -= self._regularization * self.item_factors
         direction = zero_factors(*downhill.shape)
         previous = np.zeros(downhill.shape[1], np.float32)

@@ -28,7 +28,15 @@ from app.models.factors.time_terms import (
     TimeTerm,
     UserChanges,
 )
-from app.models.factors.timeline import BUSY_DAY, MONTHS, Place, cut_into_bins, trace_timelines
+from app.models.factors.timeline import (
+    BUSY_DAY,
+    MONTHS,
+    Bins,
+    Place,
+    cut_into_bins,
+    timed_share,
+    trace_timelines,
+)
 from app.models.factors.training import Decay, Factorization, Prior, Regularization
 from app.models.params import Epochs, search
 
@@ -47,13 +55,7 @@ class TimeSvdppParams(SvdppParams):
     factor_day: bool = Field(
         True, description=f"A user's taste differs on each day with {BUSY_DAY} ratings or more."
     )
-    bins: int = Field(
-        30,
-        ge=1,
-        le=365,
-        description="Into how many stretches, of equally many ratings, `item_bin` cuts time.",
-        json_schema_extra=search(3, 60),
-    )
+    bins: Bins = 30
     drift_exponent: float = Field(
         0.4, gt=0, le=2, description="At 1 drift is even; below 1 it is fastest mid-history."
     )
@@ -159,7 +161,7 @@ def fit_time_svdpp(data: Interactions, params: TimeSvdppParams, context: Context
         users=UserChanges(timelines, finish(user_effects), changes.finish(fit.unit)),
         bins=bins,
         item_terms=finish(item_effects),
-        timed_share=1 - float(np.isnan(data.times).mean()),
+        timed_share=timed_share(data.times),
     )
 
 

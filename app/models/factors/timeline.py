@@ -1,16 +1,28 @@
 """Which of a time-dependent term's parameters a rating uses, given whose it is and when."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
 
 import numpy as np
+from pydantic import Field
 
 from app.data.storable import storable
 from app.data.timestamps import DAY
 from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers, Mask
+from app.models.params import search
 
 MONTHS = 12
 # A day with fewer ratings has a bias but no factors: they could not be told from noise.
 BUSY_DAY = 5
+
+Bins = Annotated[
+    int,
+    Field(
+        ge=1,
+        le=365,
+        description="Into how many stretches time is cut, with equally many ratings in each.",
+        json_schema_extra=search(3, 60),
+    ),
+]
 
 
 class Place(NamedTuple):
@@ -27,6 +39,10 @@ class Place(NamedTuple):
 
 def _where(present: Mask, slots: Integers, size: int) -> Place:
     return Place((slots * present).astype(np.uint32), present.astype(np.float32), size)
+
+
+def timed_share(times: Doubles) -> float:
+    return 1 - float(np.isnan(times).mean())
 
 
 def _days(times: Doubles) -> tuple[Integers, Mask]:
@@ -49,6 +65,12 @@ class TimeBins:
 
     def __len__(self) -> int:
         return len(self.edges) + 1
+
+    def index(self, times: Doubles) -> Indices:
+        """An unknown time is in a bin of its own, after the last."""
+        return np.where(np.isnan(times), len(self), self.edges.searchsorted(times)).astype(
+            np.uint32
+        )
 
     def place(self, times: Doubles) -> Place:
         return _where(~np.isnan(times), self.edges.searchsorted(times), len(self))

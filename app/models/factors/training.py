@@ -81,7 +81,7 @@ class Factorization:
         self.targets, self.unit = standardize(self.descent.arrange(data.values), data.mean)
         base = default_baseline(data)
         self.penalties = Penalties(base.user_regularization, params.regularization, params.prior)
-        self.bias_rate = _BIAS_RATE
+        self._bias_rate = _BIAS_RATE
         self.user_factors, self.item_factors = (
             random_factors(counts, params.factors, _INITIAL_DEVIATION, rng)
             for counts in (data.user_counts, data.item_counts)
@@ -97,12 +97,18 @@ class Factorization:
         return terms
 
     def per_row(self, whole: float | Doubles, counts: Integers, pace: float = 1) -> Floats:
-        """The penalty at each step, when the whole of it is spread over the rows that share a parameter.
+        """The penalty at each step, when the whole is spread over a parameter's rows.
 
         It stops where a step would shrink the parameter past zero, and set it swinging.
         """
         most = 1 / (pace * self._params.learning_rate)
         return np.minimum(whole / np.maximum(counts, 1), most).astype(np.float32)
+
+    def drop_biases(self) -> tuple[Floats, Floats]:
+        """Hold the biases at zero from now on, and return the users' and the items' until now."""
+        biases = self.user_terms[:, sgd.BIAS].copy(), self.item_terms[:, sgd.BIAS].copy()
+        self.user_terms[:, sgd.BIAS] = self.item_terms[:, sgd.BIAS] = self._bias_rate = 0
+        return biases
 
     def rates(self) -> Iterator[float]:
         """Each epoch's learning rate, reporting progress on the way."""
@@ -115,7 +121,7 @@ class Factorization:
         *,
         anchors: Floats | None = None,
         variations: Callable[[slice], sgd.Variations | None] = lambda _span: None,
-        tensor: Callable[[slice], sgd.Tensor | None] = lambda _span: None,
+        tensor: Callable[[slice], tuple[sgd.Tensor, Floats] | None] = lambda _span: None,
         errors: Floats | None = None,
     ) -> None:
         """The options are those of `sgd.descend`, some as functions of a block's span of rows."""
@@ -124,7 +130,7 @@ class Factorization:
             return sgd.descend(
                 self.descent.users[span], self.descent.items[span], self.targets[span],
                 self.user_factors, self.item_factors, self.user_terms, self.item_terms,
-                np.float32(rate), np.float32(rate * self.bias_rate), lanes_of(self.item_factors),
+                np.float32(rate), np.float32(rate * self._bias_rate), lanes_of(self.item_factors),
                 anchors, variations(span), tensor(span), None if errors is None else errors[span],
             )  # fmt: skip
 
