@@ -115,9 +115,8 @@ def store_rows(workspace: Workspace, rows: Iterable[Row], layout: Layout, delimi
             else:
                 writer.writerow([line, "", "", *cells[:width]])
     source = read_csv_sql(path, ["line", "fault", "text", *layout.cells], ",")
-    return workspace.store(
-        f"SELECT line::BIGINT AS line, fault, text, {trimmed_cells_sql(layout, set(PADDING))} FROM {source}"
-    )
+    trimmed = trimmed_cells_sql(layout, set(PADDING))
+    return workspace.store(f"SELECT line::BIGINT AS line, fault, text, {trimmed} FROM {source}")
 
 
 def read_csv_sql(path: object, names: list[str], delimiter: str, quote: str = '"') -> str:
