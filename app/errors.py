@@ -17,6 +17,18 @@ class TooLargeError(PenchantError):
     """The input passes a stated limit."""
 
 
+class TooManyJobsError(PenchantError):
+    """The job queue is full."""
+
+
+class UnauthorizedError(PenchantError):
+    """The request has no valid key."""
+
+
+class ForbiddenError(PenchantError):
+    """The request's key or origin does not allow it."""
+
+
 class NotFoundError(PenchantError):
     """The named model, version or job does not exist."""
 

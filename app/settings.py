@@ -1,7 +1,7 @@
 """What an operator can set, through PENCHANT_* environment variables."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import Annotated, Literal
 
 from pydantic import Field, FiniteFloat, SecretStr, ValidationError, field_validator
 from pydantic_settings import BaseSettings, NoDecode, SettingsConfigDict
@@ -22,6 +22,8 @@ class Settings(BaseSettings):
     threads: int | None = Field(None, ge=1, le=1024)
     keep_versions: int = Field(5, ge=2)
     api_key: SecretStr | None = None
+    host: str = "127.0.0.1"
+    log_level: Literal["debug", "info", "warning", "error"] = "info"
     cors_origins: Annotated[tuple[str, ...], NoDecode] = ()
 
     @field_validator("scale", mode="before")
@@ -52,6 +54,11 @@ class Settings(BaseSettings):
     @property
     def upload_dir(self) -> Path:
         return self.data_dir / "uploads"
+
+    @property
+    def key_file(self) -> Path:
+        """Holds the admin key, if the service had to generate one."""
+        return self.data_dir / "admin.key"
 
 
 def read_settings() -> Settings:

@@ -1,0 +1,45 @@
+"""Statements over many rows, in the form that each database takes fastest."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from itertools import chain, repeat
+from typing import Any, TypeVar
+
+from sqlalchemy import Table
+
+from app.db.transaction import Writer
+
+_Value = TypeVar("_Value")
+
+# Both databases take at least 32,766 parameters in a statement.
+_VALUES_ROWS = 250
+_LISTED_VALUES = 10_000
+
+
+def chunks(values: Sequence[_Value], size: int = _LISTED_VALUES) -> Iterator[Sequence[_Value]]:
+    return (values[first : first + size] for first in range(0, len(values), size))
+
+
+def insert_columns(
+    writer: Writer, table: Table, columns: Mapping[str, Sequence[Any]], on_conflict: str = ""
+) -> int:
+    """Insert rows of distinct keys, stamped with the revision. Return how many were written."""
+    connection = writer.connection
+
+    def insert(source: str, parameters: tuple[Any, ...]) -> int:
+        statement = (
+            f"INSERT INTO {table.name} ({', '.join(columns)}, revision) {source} {on_conflict}"
+        )
+        return connection.exec_driver_sql(statement, parameters).rowcount
+
+    if connection.dialect.name == "postgresql":
+        arrays = (f"%s::{table.c[name].type.compile(connection.dialect)}[]" for name in columns)
+        source = f"SELECT *, {writer.revision} FROM unnest({', '.join(arrays)})"
+        return insert(source, tuple(list(column) for column in columns.values()))
+
+    width = len(columns) + 1
+    row = f"({', '.join('?' * width)})"
+    cells = tuple(chain.from_iterable(zip(*columns.values(), repeat(writer.revision))))
+    return sum(
+        insert(f"VALUES {', '.join([row] * (len(part) // width))}", tuple(part))
+        for part in chunks(cells, _VALUES_ROWS * width)
+    )
