@@ -72,6 +72,11 @@ class Recommender:
         return self.support >= min(_USUAL_MIN_SUPPORT, int(np.median(self.support)))
 
     @property
+    def baseline(self) -> Baseline:
+        assert isinstance(self.fallback, Baseline), "Only a rating model has one"
+        return self.fallback
+
+    @property
     def stranger(self) -> float | None:
         """The fallback's state for a user of whom nothing is known."""
         return 0.0 if self.task == "rating" else None
@@ -93,9 +98,8 @@ class Recommender:
         self, users: Integers | Indices, items: Integers | Indices, times: Doubles
     ) -> tuple[Floats, Mask]:
         """Unclipped ratings by users as trained, and which of them the model itself gave."""
-        assert isinstance(self.fallback, Baseline)
         users, items = self.users.find_all(users), self.items.find_all(items)
-        scores = self.fallback.score_partly_known(users, items)
+        scores = self.baseline.score_partly_known(users, items)
         known = (users >= 0) & (items >= 0)
         if known.any():
             scores[known] = self.model.score_pairs(
@@ -103,7 +107,7 @@ class Recommender:
             )
         return scores, known
 
-    def clip(self, ratings: Floats) -> Doubles:
+    def clip(self, ratings: Floats | Doubles) -> Doubles:
         return np.clip(ratings.astype(np.float64), self.lens.scale.low, self.lens.scale.high)
 
 
@@ -130,8 +134,9 @@ class TrainingSet:
 
 
 def prepare(spec: Spec, rows: Feedback, rules: Rules) -> TrainingSet:
-    weights = spec.parsed.event_weights if isinstance(spec.parsed, RankingParams) else {}
-    lens = Lens(spec.task, rules.scale.for_ratings(ratings_in(rows)["value"]), dict(weights))
+    given = spec.parsed.event_weights if isinstance(spec.parsed, RankingParams) else {}
+    weights = {name.lower(): weight for name, weight in given.items()}
+    lens = Lens(spec.task, rules.scale.for_ratings(ratings_in(rows)["value"]), weights)
     pairs = lens.pairs(rows, rules.types)
     if len(pairs) == 0:
         wanted = "ratings" if spec.task == "rating" else "events or liked ratings"

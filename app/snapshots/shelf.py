@@ -22,7 +22,19 @@ class Shelf:
     def load(self, name: str) -> Any:
         return store.load(self.folder / name)
 
+    def names_before(self, instant: float) -> set[str]:
+        """The snapshots, finished or not, that were written before this Unix time."""
+        paths = self.folder.glob("[0-9a-f]" * 32 + "*")
+        return {path.name for path in paths if modified_before(path, instant)}
+
     def remove(self, names: Iterable[str]) -> None:
         """A process that has one of them mapped can go on using it."""
         for name in names:
             shutil.rmtree(self.folder / name, ignore_errors=True)
+
+
+def modified_before(path: Path, instant: float) -> bool:
+    try:
+        return path.stat().st_mtime < instant
+    except FileNotFoundError:
+        return False

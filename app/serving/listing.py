@@ -1,0 +1,119 @@
+"""Lists of items: every rule applies before the best are picked."""
+
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from app.answers import ListedItem
+from app.kernels.shared.arrays import Doubles, Indices, Integers
+from app.serving.filters import Filter
+from app.serving.predicting import require_ratings
+from app.serving.shortlist import Shortlist
+from app.serving.viewer import LiveModel, Viewer
+
+
+@dataclass(slots=True)
+class ListRules:
+    n: int = 10
+    offset: int = 0
+    conditions: Filter = ()
+    candidates: Sequence[str] | None = None
+    exclude: Sequence[str] = ()
+    include_seen: bool = False
+    min_support: int | None = None
+    with_rating: bool = False
+    min_rating: float | None = None
+
+    @property
+    def needs_ratings(self) -> bool:
+        return self.with_rating or self.min_rating is not None
+
+
+class Ranking(NamedTuple):
+    """Best first. The first `ranked` were ranked by the model, and the rest fill the list."""
+
+    keys: list[int]
+    scores: list[float]
+    ranked: int
+
+
+class Lister:
+    """Makes lists by one set of rules, for any number of users."""
+
+    def __init__(self, live: LiveModel, rules: ListRules, rater: LiveModel | None = None) -> None:
+        """`rater` predicts the ratings, if the rules need any."""
+        if rater is not None:
+            require_ratings(rater)
+        self.live, self.rules, self.rater = live, rules, rater
+        self.now = time.time()
+        self._catalogue = catalogue = live.mirror.catalogue
+        # Whoever names the candidates wants them all in order.
+        min_support = 0 if rules.candidates and rules.min_support is None else rules.min_support
+        self.shortlist = live.shortlist(catalogue, catalogue.edition, rules.conditions, min_support)
+        if rules.candidates is not None:
+            chosen = catalogue.find_known(rules.candidates)
+            self.shortlist = self.shortlist.within(chosen, live.recommender)
+
+    def page(self, viewer: Viewer, exclude: Sequence[str] = ()) -> list[ListedItem]:
+        first = self.rules.offset
+        keys, scores, ranked = self.rank(viewer, first + self.rules.n, exclude)
+        page = []
+        for place in range(first, len(keys)):
+            item = self._catalogue.items[keys[place]]
+            listed: ListedItem = {"item": item.id, "score": scores[place]}
+            if item.title is not None:
+                listed["title"] = item.title
+            if place >= ranked:
+                listed["filler"] = True
+            page.append(listed)
+        if self.rules.with_rating and page:
+            ratings = self.ratings(viewer, np.array(keys[first:])).tolist()
+            for listed, rating in zip(page, ratings, strict=True):
+                listed["rating"] = rating
+        return page
+
+    def rank(self, viewer: Viewer, length: int, exclude: Sequence[str] = ()) -> Ranking:
+        items = self.live.recommender.items
+        allowed, fillers = self._shortlist_for(viewer)
+        hidden = self._hidden(viewer, exclude, items.by_key)
+        keys: list[int] = []
+        scores: list[float] = []
+        if room := min(length, len(items)):
+            indices, best = viewer.model.top_n(viewer.state, self.now, allowed, hidden, room)
+            keys, scores = items.keys.take(indices).tolist(), best.tolist()
+        ranked = len(keys)
+        if ranked < length and len(fillers):
+            every_key = np.arange(len(self._catalogue.items) + 1)
+            fillers = fillers[~np.isin(fillers, self._hidden(viewer, exclude, every_key))]
+        if ranked < length and len(fillers):
+            guesses = viewer.score_keys(fillers, self.now)
+            order = np.argsort(-guesses, kind="stable")[: length - ranked]
+            keys += fillers[order].tolist()
+            # Capped, so that scores never rise down a list.
+            scores += np.minimum(guesses[order], scores[-1] if scores else np.inf).tolist()
+        return Ranking(keys, scores, ranked)
+
+    def ratings(self, viewer: Viewer, keys: Integers) -> Doubles:
+        assert self.rater is not None
+        critic = self.rater.viewer(viewer.user, viewer.guest_rows)
+        return self.rater.recommender.clip(critic.score_keys(keys, self.now))
+
+    def _shortlist_for(self, viewer: Viewer) -> Shortlist:
+        if self.rules.min_rating is None:
+            return self.shortlist
+        recommender = self.live.recommender
+        keys = np.concatenate((recommender.items.keys, self.shortlist.fillers))
+        good_enough = keys[self.ratings(viewer, keys) >= self.rules.min_rating]
+        return self.shortlist.within(good_enough, recommender)
+
+    def _hidden(self, viewer: Viewer, exclude: Sequence[str], by_key: Integers) -> Indices:
+        rows, types = viewer.rows()
+        hidden = types.hidden(rows, self.now, by_key, include_seen=self.rules.include_seen)
+        if not (exclude or self.rules.exclude):
+            return hidden
+        keys = self._catalogue.find_known((*exclude, *self.rules.exclude))
+        named = by_key.take(keys, mode="clip")
+        return np.concatenate((hidden, named[named >= 0].astype(np.uint32)))

@@ -1,0 +1,80 @@
+"""The version of each model that this process serves."""
+
+import threading
+import time
+
+import structlog
+
+from app.db import jobs, models, versions
+from app.db.database import Database
+from app.db.models import ModelRow
+from app.db.versions import Version
+from app.errors import SnapshotError
+from app.serving.mirror import Mirror
+from app.serving.viewer import LiveModel
+from app.serving.warming import warm_model
+from app.snapshots.shelf import Shelf
+
+log = structlog.get_logger()
+
+# A process that cannot see the snapshot folder at all must not keep the worker busy.
+_REPAIR_PAUSE_SECONDS = 60
+
+
+class LiveModels:
+    def __init__(self, database: Database, shelf: Shelf, mirror: Mirror) -> None:
+        # Every registered model. Replaced whole, so that a request sees one version throughout.
+        self.by_name: dict[str, LiveModel | None] = {}
+        self._database, self._shelf, self._mirror = database, shelf, mirror
+        self._models_changed = -1
+        self._unreadable: set[str] = set()
+        self._repaired_at: dict[int, float] = {}
+        self._lock = threading.Lock()
+
+    @property
+    def loaded(self) -> bool:
+        return self._models_changed >= 0
+
+    def refresh(self) -> None:
+        """Serve what the database now says, loading and warming new versions first."""
+        with self._lock:
+            with self._database.read() as reader:
+                changed = reader.state.models_changed
+                if changed == self._models_changed:
+                    return
+                stored = [(m, versions.of_model(reader, m.key)) for m in models.all_models(reader)]
+            # A version must not know of users or items that the mirror does not.
+            self._mirror.catch_up()
+            self.by_name = {model.name: self._choose(model, kept) for model, kept in stored}
+            self._models_changed = changed
+
+    def _choose(self, model: ModelRow, kept: list[Version]) -> LiveModel | None:
+        """The live version or, if its snapshot is lost, the newest good one."""
+        wanted = [version for version in kept if version.number == model.live_version]
+        others = [version for version in kept if not version.held_back and version not in wanted]
+        current = self.by_name.get(model.name)
+        for version in wanted + others if wanted else ():
+            if current and current.version and current.version.snapshot == version.snapshot:
+                return current
+            if version.snapshot not in self._unreadable:
+                try:
+                    return self._load(model, version)
+                except SnapshotError as error:
+                    log.error(str(error), model=model.name, version=version.number)
+                    if version in wanted:
+                        self._ask_for_training(model)
+                    self._unreadable.add(version.snapshot)
+        return None
+
+    def _load(self, model: ModelRow, version: Version) -> LiveModel:
+        recommender = self._shelf.load(version.snapshot).recommender
+        warm_model(recommender)
+        log.info("Serving", model=model.name, version=version.number, algorithm=version.algorithm)
+        return LiveModel(model.name, version, recommender, self._mirror)
+
+    def _ask_for_training(self, model: ModelRow) -> None:
+        now = time.monotonic()
+        if now >= self._repaired_at.get(model.key, -float("inf")) + _REPAIR_PAUSE_SECONDS:
+            with self._database.write() as writer:
+                jobs.enqueue_training(writer, model.name, jobs.Priority.REQUESTED)
+            self._repaired_at[model.key] = now

@@ -1,0 +1,11 @@
+"""What a version's snapshot holds."""
+
+from app.data.storable import storable
+from app.evaluation.validation import Probe
+from app.models.recommender import Recommender
+
+
+@storable
+class Trained:
+    recommender: Recommender
+    probe: Probe | None  # the held-out rows on which the next version must do as well
