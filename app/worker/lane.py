@@ -1,0 +1,89 @@
+"""A lane takes jobs of some kinds, one after another, and sees each to an end."""
+
+import threading
+from collections.abc import Callable, Mapping
+from contextlib import suppress
+from typing import Literal
+
+import structlog
+
+from app.answers import JobKind
+from app.db import jobs, leases
+from app.db.leases import MOST_CRASHES, LeaseLostError
+from app.errors import PenchantError, UnavailableError
+from app.serving.uploads import Upload
+from app.worker.running import CancelledError, RunningJob, ShuttingDownError
+from app.worker.workshop import Workshop
+
+log = structlog.get_logger()
+
+Handler = Callable[[Workshop, RunningJob], None]
+
+
+class Lane:
+    def __init__(
+        self, shop: Workshop, handlers: Mapping[JobKind, Handler], stopping: threading.Event
+    ) -> None:
+        self._shop, self._handlers, self._stopping = shop, handlers, stopping
+
+    def run_next(self) -> bool:
+        """Run one job, and return whether there was one."""
+        database = self._shop.database
+        with database.read() as reader:
+            if leases.next_job(reader, self._handlers) is None:
+                return False
+        with database.write() as writer:
+            job = leases.claim(writer, self._handlers)
+        if job is None:
+            return False
+        running = RunningJob(job, database, self._stopping)
+        log.info("Job started", job=job.id, kind=job.kind, model=job.model)
+        with suppress(LeaseLostError), running.heartbeat():
+            self._see_through(running)
+        with database.read() as reader:
+            job = jobs.get(reader, job.id)
+        if job.kind == "import" and job.ended:
+            Upload(self._shop.settings.upload_dir, job.payload["upload"]).discard()
+        log.info(f"Job {job.status}", job=job.id, kind=job.kind, model=job.model)
+        return True
+
+    def _see_through(self, running: RunningJob) -> None:
+        job = running.job
+        try:
+            if job.cancelling:
+                raise CancelledError
+            if job.crashes >= MOST_CRASHES:
+                raise PenchantError(
+                    job.error
+                    or f"The worker died {job.crashes} times on this job; it may be short of memory"
+                )
+            self._handlers[job.kind](self._shop, running)
+        except LeaseLostError:
+            raise
+        except CancelledError:
+            self._give_up(running, "cancelled")
+        except ShuttingDownError:
+            with running.write(cancellable=False, status="queued"):
+                pass
+        except UnavailableError as error:
+            # The job is taken up again once its lease has run out.
+            with running.write(cancellable=False, error=str(error)) as writer:
+                if jobs.get(writer, job.id).resume_from is not None:
+                    jobs.change(writer, job, crashes=0)
+        except PenchantError as error:
+            self._give_up(running, "failed", str(error))
+        except MemoryError:
+            self._give_up(running, "failed", "The worker ran out of memory")
+        except OSError as error:
+            self._give_up(running, "failed", f"A file could not be used: {error.strerror}")
+        except Exception as error:
+            log.exception("Job crashed", job=job.id)
+            self._give_up(running, "failed", f"An internal {type(error).__name__}; see the log")
+
+    def _give_up(
+        self, running: RunningJob, status: Literal["failed", "cancelled"], error: str | None = None
+    ) -> None:
+        with running.write(cancellable=False) as writer:
+            if jobs.get(writer, running.job.id).resume_from is not None:
+                error = f"{error}. Some rows are stored; import the file again for the rest"
+            jobs.give_up(writer, running.job, status, error, running.revision)
