@@ -1,8 +1,67 @@
+import os
+from contextlib import ExitStack, closing
+
+import pytest
 from hypothesis import settings
 
 from app.compute.resources import keep_blas_serial
+from app.db.database import Database
+from app.db.migrate import migrate
+from app.settings import Settings
+from tests.support.postgres import Cluster, find_programs
+from tests.support.server import Server
 
 # Compiling a kernel would pass any deadline.
 settings.register_profile("quick", derandomize=True, max_examples=50, deadline=None, database=None)
 settings.load_profile("quick")
 keep_blas_serial()
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    programs = find_programs()
+    if programs is None:
+        absent = pytest.fail if os.environ.get("CI") else pytest.skip
+        absent("PostgreSQL is not installed, so only SQLite is tested")
+    cluster = Cluster(programs)
+    cluster.start()
+    yield cluster
+    cluster.destroy()
+
+
+@pytest.fixture(params=["sqlite", "postgresql"])
+def database_url(request):
+    """Of an empty database; None stands for the default SQLite file."""
+    if request.param == "postgresql":
+        return request.getfixturevalue("postgres").new_database()
+    return None
+
+
+@pytest.fixture
+def database(database_url, tmp_path):
+    with closing(Database(Settings(database_url=database_url, data_dir=tmp_path))) as opened:
+        migrate(opened)
+        yield opened
+
+
+@pytest.fixture
+def serve(tmp_path):
+    """Starts servers, which share a data folder and stop when the test ends."""
+    with ExitStack() as stack:
+        yield lambda *arguments, **given: stack.enter_context(Server(tmp_path, *arguments, **given))
+
+
+@pytest.fixture(scope="module")
+def empty(tmp_path_factory):
+    """A server that a module's tests share."""
+    with Server(tmp_path_factory.mktemp("empty")) as server:
+        yield server
+
+
+@pytest.fixture(scope="module")
+def films(tmp_path_factory):
+    """A shared server with the demo data, whose default models are quick ones, trained."""
+    with Server(tmp_path_factory.mktemp("films"), "--demo") as server:
+        server.train("ratings", "bias_svd")
+        server.train("ranking", "implicit_als")
+        yield server

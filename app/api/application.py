@@ -1,0 +1,101 @@
+"""Puts the routes together."""
+
+import asyncio
+from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi_offline import FastAPIOffline
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+
+from app.api.access import Access
+from app.api.observing import Observing
+from app.api.problems import explain_error
+from app.api.routes import (
+    backups,
+    catalogue,
+    evaluation,
+    exports,
+    feedback,
+    imports,
+    jobs,
+    keys,
+    lists,
+    models,
+    operations,
+    predictions,
+    users,
+)
+from app.db.migrate import migrate
+from app.serving.service import Service
+from app.settings import Settings
+
+# Routes are tried in order, so the busiest come first.
+_TOPICS = (
+    predictions,
+    lists,
+    feedback,
+    catalogue,
+    imports,
+    exports,
+    backups,
+    users,
+    models,
+    evaluation,
+    jobs,
+    keys,
+    operations,
+)
+_THREADS = 32
+
+
+def create_app(settings: Settings) -> FastAPI:
+    @asynccontextmanager
+    async def lifespan(_app: FastAPI) -> AsyncIterator[dict[str, Any]]:
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(_THREADS))
+        service = Service(settings)
+        migrate(service.database)
+        service.start()
+        access = Access(service)
+        access.ensure_admin_key()
+        yield {"service": service, "access": access}
+        service.stop()
+
+    app = FastAPIOffline(
+        redoc_url=None,
+        title="Penchant",
+        summary="Post ratings and events; get predictions and recommendations.",
+        description="The examples work as they are after `penchant serve --demo`.",
+        version=version("penchant"),
+        lifespan=lifespan,
+        exception_handlers={HTTPException: explain_error},
+        swagger_ui_parameters={"validatorUrl": None},
+        telemetry={"tracing": False, "metrics": False, "logs": False},
+    )
+    app.router.routes[:0] = [route for topic in _TOPICS for route in topic.routes]
+    _declare_keys(app)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["*"],
+            allow_headers=["Authorization", "X-Request-Id"],
+            expose_headers=["Link", "X-Request-Id"],
+        )
+    app.add_middleware(Observing)
+    return app
+
+
+def _declare_keys(app: FastAPI) -> None:
+    describe = app.openapi
+
+    def describe_with_keys() -> dict[str, Any]:
+        document = describe()
+        document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        return document
+
+    app.openapi = describe_with_keys  # type: ignore[method-assign]

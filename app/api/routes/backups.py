@@ -1,0 +1,5 @@
+"""/backup"""
+
+from app.api.route import Routes
+
+routes = Routes("Files")

@@ -1,0 +1,5 @@
+"""/export"""
+
+from app.api.route import Routes
+
+routes = Routes("Files")

@@ -1,0 +1,31 @@
+"""The `penchant` command. Each subcommand imports what it needs, so that the others start fast."""
+
+import sys
+
+import typer
+
+from app.cli import files, keys, models, processes
+
+app = typer.Typer(
+    help="A self-hosted recommendation service.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+app.command()(processes.serve)
+app.command()(processes.worker)
+app.command()(processes.migrate)
+app.command("import")(files.import_file)
+app.command()(models.train)
+app.command()(models.evaluate)
+app.add_typer(keys.app, name="key")
+
+
+def main() -> None:
+    from app.errors import PenchantError
+
+    try:
+        app()
+    except (PenchantError, OSError) as error:
+        sys.exit(f"Error: {error}")
