@@ -61,17 +61,19 @@ def _add_products(_context: Any, sums: Any, row: Any, left: Any, right: Any) -> 
 
 
 @inline
-def _entries(rows: _Rows, row: int) -> tuple[Indices, Floats]:
-    starts, columns, values = rows
-    return columns[starts[row] : starts[row + 1]], values[starts[row] : starts[row + 1]]
+def _span(starts: Integers, row: int) -> tuple[np.uint64, np.uint64]:
+    """Bounds to loop between. A slice would update a reference count that all threads share."""
+    return np.uint64(starts[row]), np.uint64(starts[row + 1])
 
 
 @inline
 def _list_met(columns: Indices, transposed: _Rows, unmet: Indices, met: Indices) -> int:
     """Write to `met` the rows that have one of these columns. `unmet` is all ones, and stays so."""
+    starts, others, _ = transposed
     count = 0
     for column in columns:
-        for other in _entries(transposed, column)[0]:
+        for position in range(*_span(starts, column)):
+            other = others[position]
             met[count] = other
             count += unmet[other]
             unmet[other] = 0
@@ -135,21 +137,23 @@ def find_closest(
     similarities = np.empty(n_rows, np.float32)
     one = np.float32(1)
     bits = similarities.view(np.uint32)
+    starts, columns, values = rows
+    column_starts, others, other_values = transposed
 
     for row in range(len(meetings)):
-        columns, values = _entries(rows, row)
-        for n in range(len(columns)):
+        for n in range(*_span(starts, row)):
             x = values[n]
-            others, other_values = _entries(transposed, columns[n])
-            for m in range(len(others)):
+            for m in range(*_span(column_starts, columns[n])):
                 y = other_values[m]
                 if norms is None:
                     _add_products(sums, others[m], (x, x * x, one, one), (y, one, y * y, one))
                 else:
                     sums[others[m]] += x * y
 
-        few = meetings[row] < n_rows
-        candidates = met[: _list_met(columns, transposed, unmet, met)] if few else everyone
+        candidates = everyone
+        if meetings[row] < n_rows:
+            own_columns = columns[starts[row] : starts[row + 1]]
+            candidates = met[: _list_met(own_columns, transposed, unmet, met)]
         for n in range(len(candidates)):
             other = candidates[n]
             if norms is None:

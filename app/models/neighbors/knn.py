@@ -26,7 +26,8 @@ from app.models.params import search
 
 # By default the graph holds this many edges per rating, so that memory follows the data.
 _EDGES_PER_RATING = 12
-_USUAL_MOST_CANDIDATES = 1000
+# Items gain little from more, and ranking for a user takes time in proportion to theirs.
+_USUAL_MOST_CANDIDATES = {"user": 1000, "item": 300}
 # By default the centre weighs as much as a few neighbours that agree fully on a few ratings.
 _DAMPING_NEIGHBORS = _DAMPING_RATINGS = 8
 
@@ -50,7 +51,8 @@ class KnnParams(SimilarityParams):
         ge=1,
         le=MOST_NEIGHBORS,
         description="How many of the most similar are stored for the rule `rated` to choose "
-        "from; never fewer than `neighbors`. By default it grows with the data, up to 1,000.",
+        "from; never fewer than `neighbors`. By default it grows with the data, up to 1,000 "
+        "users or 300 items.",
     )
     center: Literal["baseline", "mean"] | None = Field(
         None,
@@ -93,7 +95,8 @@ def _form(data: Interactions, params: KnnParams, side: Side) -> _Form:
     if params.center == "mean":
         center = mean_of(side)
     affordable = _EDGES_PER_RATING * len(data) // _count(data, side)
-    stored = max(params.neighbors, params.candidates or min(affordable, _USUAL_MOST_CANDIDATES))
+    usual = min(affordable, _USUAL_MOST_CANDIDATES[side])
+    stored = max(params.neighbors, params.candidates or usual)
     amplification = params.amplification or 2.0
     weak = (_DAMPING_RATINGS / (_DAMPING_RATINGS + params.shrinkage)) ** amplification
     damping = _DAMPING_NEIGHBORS * weak if params.damping is None else params.damping
