@@ -2,9 +2,14 @@
 
 import numpy as np
 
-from app.kernels.shared.arrays import Floats, Indices
+from app.kernels.shared.arrays import Floats, Indices, Mask
+from app.kernels.shared.heap import drain, replace_worst
 from app.kernels.shared.jit import kernel
 from app.kernels.shared.vectors import Lanes, dot
+
+# Bounds are widened by this share, so that no rounding lifts a score above its own.
+_SLACK = np.float32(1e-4)
+_BATCH = 128
 
 
 @kernel
@@ -26,3 +31,49 @@ def pair_products(
     for n in range(len(left_rows)):
         products[n] = dot(left[left_rows[n]], right[right_rows[n]], lanes)
     return products
+
+
+@kernel
+def best_products(
+    vector: Floats,
+    offset: float,
+    factors: Floats,
+    biases: Floats,
+    order: Indices,
+    bounds: Floats,
+    allowed: Mask,
+    hidden: Indices,
+    n: int,
+    lanes: Lanes,
+) -> tuple[Indices, Floats]:
+    """The n best of `score_items`, as `select_best` would find them, without scoring most items.
+
+    By Cauchy-Schwarz no item scores over offset + b_i + ‖vector‖‖q_i‖. `order` is that of falling
+    norm, and the rows of `bounds` hold, in that order: ‖q_i‖, b_i and the largest b from i on.
+    """
+    norms, own_biases, later_biases = bounds[0], bounds[1], bounds[2]
+    is_hidden = np.zeros(len(order), np.bool_)
+    for item in hidden:
+        is_hidden[item] = True
+    base = np.float32(offset)
+    length = np.float32(np.sqrt(dot(vector, vector, lanes))) * (np.float32(1) + _SLACK)
+    best_items, best_scores = np.zeros(n, np.uint32), np.full(n, -np.inf, np.float32)
+    worst = needed = np.float32(-np.inf)
+    hopefuls = np.empty(_BATCH, np.uint32)
+    for first in range(0, len(order), _BATCH):
+        if length * norms[first] + later_biases[first] < needed:
+            break
+        # Sifting a batch with no branch, and scoring it afterwards, lets memory reads overlap.
+        count = 0
+        for place in range(first, min(first + _BATCH, len(order))):
+            hopefuls[count] = order[place]
+            count += allowed[order[place]] & (length * norms[place] + own_biases[place] >= needed)
+        for item in hopefuls[:count]:
+            score = base + biases[item] + dot(vector, factors[item], lanes)
+            # Items do not come in rising order here, so a tie is settled by hand.
+            wins = score > worst or (score == worst and item < best_items[0])
+            if wins and not is_hidden[item]:
+                worst = replace_worst(best_items, best_scores, n, item, score)
+                needed = worst - base - _SLACK * (abs(worst) + abs(base))
+    found = drain(best_items, best_scores)
+    return best_items[:found], best_scores[:found]

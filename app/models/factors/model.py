@@ -8,8 +8,8 @@ import numpy as np
 
 from app.data.interactions import Interactions
 from app.data.storable import storable
-from app.kernels.products import pair_products, score_items
-from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers
+from app.kernels.products import best_products, pair_products, score_items
+from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers, Mask
 from app.kernels.shared.vectors import Lanes, lanes_of, padded_width, zero_factors
 from app.models.contract import Model, every_item
 
@@ -21,7 +21,11 @@ class Taste(NamedTuple):
 
 @storable
 class FactorModel(Model[Taste]):
-    """Subclasses add the fold-in. Factor matrices are padded as `zero_factors` makes them."""
+    """Subclasses add the fold-in. Factor matrices are padded as `zero_factors` makes them.
+
+    Every way of scoring here assumes exactly this form, so a model with more terms holds one of
+    these rather than deriving from it.
+    """
 
     user_offsets: Floats
     item_biases: Floats
@@ -60,9 +64,29 @@ class FactorModel(Model[Taste]):
         scores += np.array([[state.offset] for state in states], np.float32)
         return scores
 
+    def top_n(
+        self, state: Taste, time: float, allowed: Mask, hidden: Indices, n: int
+    ) -> tuple[Indices, Floats]:
+        order, bounds = self._by_falling_norm
+        return best_products(
+            state.vector, state.offset, self.item_factors, self.item_biases,
+            order, bounds, allowed, hidden, n, self.lanes,
+        )  # fmt: skip
+
+    @cached_property
+    def _norms(self) -> Floats:
+        return np.sqrt(np.einsum("if,if->i", self.item_factors, self.item_factors))
+
+    @cached_property
+    def _by_falling_norm(self) -> tuple[Indices, Floats]:
+        order = np.argsort(-self._norms).astype(np.uint32)
+        biases = self.item_biases[order]
+        later_biases = np.maximum.accumulate(biases[::-1])[::-1]
+        return order, np.stack((self._norms[order], biases, later_biases))
+
     @cached_property
     def _inverse_norms(self) -> Floats:
-        norms = np.linalg.norm(self.item_factors, axis=1)
+        norms = self._norms
         return np.divide(1, norms, out=np.zeros_like(norms), where=norms > 0)
 
     def similar(self, items: Indices, time: float) -> Floats:
