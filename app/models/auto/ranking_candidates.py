@@ -63,9 +63,14 @@ def ranking_candidates(data: Interactions, effort: float, seed: int) -> list[Can
     recent = [
         _candidate(
             "what comes next", "next_item",
-            half_life_steps=(0.75, 1.5, 3, 6, 12), backward=(0, 0.05, 0.2, 0.5, 1),
+            half_life_steps=(0.75, 1.5, 3, 6, 12), backward=(0, 0.02, 0.1, 0.4, 1),
             gap_scale=(1.5, 4, 10, 20, 40), target_power=(0, 0.1, 0.2, 0.35, 0.5),
-            source_power=(0.3, 0.6, 0.9), shrinkage=(3, 15, 75), neighbors=neighbors,
+            source_power=(0.4, 0.7, 1), shrinkage=(3, 15, 75), neighbors=neighbors,
+        ),
+        _candidate(
+            "what comes straight after", "next_item",
+            half_life_steps=1, gap_scale=1.5, window=6, backward=0, source_power=0.8,
+            neighbors=neighbors // 2,
         ),
         _candidate(
             "items liked together, lately", "ease",

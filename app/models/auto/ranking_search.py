@@ -23,14 +23,15 @@ class Workshop:
     data: Interactions
     kept: list[tuple[Spec, Model[Any]]] = field(default_factory=list)
 
+    @property
+    def models(self) -> tuple[Model[Any], ...]:
+        return tuple(model for _, model in self.kept)
+
     def fit(self, spec: Spec, context: Context) -> Model[Any]:
         for known, model in self.kept:
             if isinstance(model, ItemToItem) and _unfaded(known) == _unfaded(spec):
                 return replace(model, half_life_steps=getattr(spec.parsed, FADING))
         return spec.train(self.data, context)
-
-    def keep(self, spec: Spec, model: Model[Any]) -> None:
-        self.kept.append((spec, model))
 
 
 def _changed(spec: Spec, name: str, value: JsonValue) -> Spec:
@@ -49,8 +50,8 @@ def clearly_better(marks: Doubles, than: Doubles) -> bool:
 
 def climb(
     candidate: Candidate, workshop: Workshop, exam: Exam, trials: int, context: Context
-) -> int:
-    """Keep the best member found within so many trials, and return how many were used.
+) -> tuple[Spec, int]:
+    """Keep the best member found within so many trials. Return its spec and the trials used.
 
     Each parameter moves along its ladder for as long as that is clearly better.
     """
@@ -62,7 +63,7 @@ def climb(
 
     best, used = candidate.start, 0
     model, marks = attempt(best, 0)
-    workshop.keep(best, model)
+    workshop.kept.append((best, model))
     for name, ladder in candidate.ladders.items():
         start = ladder.index(best.params[name])
         for direction in ladder[start + 1 :], ladder[:start][::-1]:
@@ -75,4 +76,4 @@ def climb(
                 if not clearly_better(rival_marks, marks):
                     break
                 best, marks, workshop.kept[-1] = spec, rival_marks, (spec, model)
-    return used
+    return best, used

@@ -10,21 +10,16 @@ import numpy as np
 from app.data.interactions import Interactions
 from app.data.storable import storable
 from app.data.timestamps import DAY
-from app.kernels.shared.arrays import Doubles, Mask
-from app.models.blends.holdout import Holdout
-from app.models.context import Context
+from app.kernels.shared.arrays import Doubles
 
 PAUSES = ("unknown", "under_an_hour", "under_a_month", "longer")
 UNKNOWN = 0
-_ENDS = (DAY / 24, 30 * DAY)
+LONG_PAUSE = 30 * DAY
+_ENDS = (DAY / 24, LONG_PAUSE)
 
 # Stands for NaN, which a model may not hold.
 _NEVER = float(np.finfo(np.float64).min)
 _ARCHIVED_AFTER = 365 * DAY
-
-# Of a sample of the users, up to this share are held out from their last long pause on.
-_SAMPLED_USERS = 20_000
-_RETURNING_SHARE = 0.1
 
 
 @storable
@@ -58,27 +53,3 @@ def latest_of(times: Doubles) -> float:
 
 def by_pause(values: Sequence[Any]) -> dict[str, Any]:
     return dict(zip(PAUSES, values, strict=True))
-
-
-def hold_out_returns(data: Interactions, context: Context) -> Holdout:
-    """Split the way the blend will be judged, making sure that some users return from afar.
-
-    A cut through each user's latest rows mostly falls inside a visit, which alone would leave
-    nothing from which to learn what people want after a long pause.
-    """
-    split = context.split.inner()
-    (held_out,) = split.test_masks(data)
-    if split.method == "recent" and data.has_times:
-        users = np.random.default_rng(split.seed).permutation(data.n_users)[:_SAMPLED_USERS]
-        wanted = int(_RETURNING_SHARE * len(users))
-        for span in map(data.by_user.span, users.tolist()):
-            if wanted and (returned := _since_last_long_pause(data.times[span])) is not None:
-                held_out[span] = returned
-                wanted -= 1
-    return Holdout(data.select(~held_out), data.select(held_out))
-
-
-def _since_last_long_pause(times: Doubles) -> Mask | None:
-    ordered = np.sort(times)
-    before_pauses = ordered[:-1][np.diff(ordered) >= _ENDS[-1]]
-    return times > before_pauses[-1] if len(before_pauses) else None

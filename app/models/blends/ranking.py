@@ -14,13 +14,13 @@ from app.models.blends.members import (
     members_memory,
     seeded,
 )
-from app.models.blends.pauses import Clock, by_pause, hold_out_returns
+from app.models.blends.pauses import Clock, by_pause
+from app.models.blends.rehearsal import rehearse
 from app.models.blends.scaled import ScaledSum
 from app.models.blends.selection import select_weights
 from app.models.blends.shortlists import shortlist_bytes
 from app.models.context import Context
 from app.models.contract import Algorithm
-from app.models.judging import Exam
 from app.models.params import RankingParams
 from app.models.registry import Spec
 
@@ -37,8 +37,8 @@ class RankingBlendParams(RankingParams):
 def fit_ranking_blend(
     data: Interactions, params: RankingBlendParams, context: Context
 ) -> ScaledSum:
-    members, holdout = seeded(params.members, params.seed), hold_out_returns(data, context)
-    exam = Exam.held_out(holdout.train, holdout.test, params.judged_users, params.seed)
+    members = seeded(params.members, params.seed)
+    holdout, exam = rehearse(data, params.judged_users, context)
     selection = select_weights(
         holdout.fit(members, context.part(0, 0.4)), holdout.train, exam, context.part(0.4, 0.6)
     )
