@@ -13,11 +13,14 @@ _Class = TypeVar("_Class", bound=type)
 STORABLE_CLASSES: dict[str, type] = {}
 
 
+def class_key(cls: type) -> str:
+    return f"{cls.__module__}.{cls.__name__}"
+
+
 @dataclass_transform(frozen_default=True, eq_default=False)
 def storable(cls: _Class) -> _Class:
     """Make a frozen dataclass whose fields are arrays, JSON values, storables or tuples of them."""
-    if STORABLE_CLASSES.setdefault(cls.__name__, cls) is not cls:
-        raise TypeError(f"Two storable classes are named {cls.__name__}")
+    STORABLE_CLASSES[class_key(cls)] = cls
     dataclass(frozen=True, eq=False)(cls)
     return cls
 

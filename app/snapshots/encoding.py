@@ -8,21 +8,20 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from app.data.storable import STORABLE_CLASSES
+from app.data.storable import STORABLE_CLASSES, class_key
 
 
 def encode(root: object) -> tuple[dict[str, Any], list[NDArray[Any]]]:
     arrays: dict[int, tuple[int, NDArray[Any]]] = {}
 
     def node(value: Any) -> dict[str, Any]:
-        cls = type(value)
         if isinstance(value, np.ndarray):
             return {"array": arrays.setdefault(id(value), (len(arrays), value))[0]}
         if isinstance(value, tuple):
             return {"tuple": [node(element) for element in value]}
-        if STORABLE_CLASSES.get(cls.__name__) is cls:
+        if (name := class_key(type(value))) in STORABLE_CLASSES:
             members = {field.name: node(getattr(value, field.name)) for field in fields(value)}
-            return {"class": cls.__name__, "module": cls.__module__, "fields": members}
+            return {"class": name, "fields": members}
         return {"value": value.item() if isinstance(value, np.generic) else value}
 
     return node(root), [array for _, array in arrays.values()]
@@ -34,9 +33,9 @@ def decode(node: dict[str, Any], arrays: Sequence[NDArray[Any]]) -> Any:
             return arrays[number]
         case {"tuple": elements}:
             return tuple(decode(element, arrays) for element in elements)
-        case {"class": name, "module": module, "fields": members}:
-            if module.startswith("app."):
-                import_module(module)
+        case {"class": name, "fields": members}:
+            if name.startswith("app."):
+                import_module(name.rpartition(".")[0])
             values = {field: decode(member, arrays) for field, member in members.items()}
             return STORABLE_CLASSES[name](**values)
     return node["value"]

@@ -15,7 +15,7 @@ def test_a_storable_is_frozen():
 def test_a_name_cannot_be_taken_twice():
     with pytest.raises(TypeError, match="named Index"):
         storable(type("Index", (), {}))
-    assert STORABLE_CLASSES["Index"] is Index
+    assert STORABLE_CLASSES["app.data.interactions.Index"] is Index
 
 
 def test_arrays_are_found_at_any_depth_and_counted_once():
