@@ -1,0 +1,208 @@
+"""Several chains of `bayesian` in forms and shares chosen on held-out rows, served as one.
+
+Members are all of one family so that their weighted mean is again a single product of factors,
+which costs no more to serve than one member and keeps its spread and its exact fold-in.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from app.data.interactions import Interactions
+from app.kernels.shared.arrays import Doubles
+from app.models.auto.choices import Choices, Effort
+from app.models.auto.rating_trials import MOST_TRIALS, Contest, Form, Trial, Verdict
+from app.models.bayesian.algorithm import (
+    BayesianParams,
+    bayesian_memory,
+    by_size,
+    describe_drifts,
+    sample,
+)
+from app.models.bayesian.model import COVERAGE, HALF_WIDTH, Bayesian
+from app.models.bayesian.posterior import merge_posteriors
+from app.models.blends.holdout import HOLDOUT_BYTES_PER_ROW, hold_out, rms
+from app.models.blends.linear import fit_weighting
+from app.models.context import Context
+from app.models.contract import Algorithm
+from app.models.params import Params
+
+# The work of the final chains at an effort of 1, by the number of rows; see `_sweep_work`.
+_WORK = {5e3: 1e7, 2e4: 4e8, 1e5: 2e9, 1e6: 2e10, 1e7: 9e10}
+_SWEEP_OVERHEAD, _LEAST_SWEEPS = 400_000, 24
+# Past this length, a fresh chain adds more to the average than a longer one.
+_LONGEST_CHAIN = 400
+# Trials get this much work again. With fewer rows, their results would be mostly luck.
+_TRIAL_WORK, _ROWS_TO_CHOOSE = 0.8, 10_000
+_WEIGHT_PENALTY, _LEAST_WEIGHT = 10, 0.15
+_SLACK, _LEAST_STRETCH = 0.0125, 0.1
+_LEANEST = Form(factors=16, time_effects=False)
+
+
+class AutoRatingParams(Params):
+    effort: Effort = 1
+
+
+class Member(Verdict):
+    weight: float = Field(gt=0, le=1)
+
+
+class RatingChoices(Choices):
+    members: list[Member] = Field(min_length=1)
+    dropped: list[Verdict]
+    held_out_rows: int = 0
+    rmse: float | None = None  # of the members' short chains together
+    stretch: float = Field(1, gt=0)  # what made the intervals hold nine held-out ratings in ten
+
+
+def _sweep_work(form: Form, data: Interactions) -> float:
+    """In steps of one factor on one rating, which a user or an item takes about seven of."""
+    per_row = form.factors + (15 if form.time_effects else 3)
+    per_owner = 7 * form.factors
+    return _SWEEP_OVERHEAD + per_row * len(data) + per_owner * (data.n_users + data.n_items)
+
+
+def _sweeps(form: Form, data: Interactions, effort: float) -> int:
+    return max(int(effort * by_size(_WORK, data) / _sweep_work(form, data)), _LEAST_SWEEPS)
+
+
+def _rank(forms: list[Form], data: Interactions) -> int:
+    return max(form.params().served_rank(data) for form in forms)
+
+
+def _starting_form(data: Interactions, free: float) -> tuple[Form, list[Verdict]]:
+    """The form that `bayesian` would take, or the nearest that fits; and those that did not."""
+    form = Form(factors=BayesianParams().width(data), time_effects=data.has_times)
+    dropped = []
+    while form != _LEANEST and (reason := form.lack_of_memory(data, free)):
+        dropped.append(Verdict(params=form, reason=reason))
+        form = form.resized(-1) if form.resized(-1) != form else form.without("time_effects")
+    return form, dropped
+
+
+def _weigh(trials: list[Trial], test: Interactions) -> list[float]:
+    """Shares that add up to 1. One too small to pay for a chain of its own is 0."""
+    predictions = np.column_stack([trial.errors + test.values for trial in trials])
+    weights = fit_weighting(predictions, test.values, _WEIGHT_PENALTY, nonnegative=True).weights
+    weights = np.where(weights >= _LEAST_WEIGHT * weights.sum(), weights, 0)
+    return (weights / weights.sum()).tolist() if weights.any() else [1 / len(trials)] * len(trials)
+
+
+def _stretch(misses: Doubles) -> float:
+    """The least change of scale that brings the intervals near their promise.
+
+    `misses` are the held-out errors, in predicted standard deviations.
+    """
+    least, most = np.quantile(misses, [COVERAGE - _SLACK, COVERAGE + _SLACK]) / HALF_WIDTH
+    return float(max(np.clip(1, least, most), _LEAST_STRETCH))
+
+
+def _choose(data: Interactions, params: AutoRatingParams, context: Context) -> RatingChoices:
+    start, dropped = _starting_form(data, context.memory)
+    untried = RatingChoices(
+        chosen_on_rows=len(data),
+        chosen_with_times=data.has_times,
+        members=[
+            Member(params=start, weight=1, reason="Too few rows or too little effort to compare")
+        ],
+        dropped=dropped,
+    )
+    if len(data) < _ROWS_TO_CHOOSE or params.effort == 0:
+        return untried
+    holdout = hold_out(data, context)
+    test = holdout.test
+    if len(test) < _ROWS_TO_CHOOSE / 20:
+        return untried
+
+    sweeps = _sweeps(start, data, params.effort * _TRIAL_WORK / MOST_TRIALS)
+    contest = Contest(holdout, sweeps, params.seed, context, dropped=dropped)
+    contest.run(start)
+    weights = _weigh(contest.finalists, test)
+    members = []
+    for trial, weight in zip(contest.finalists, weights, strict=True):
+        if weight:
+            verdict = trial.verdict("It was among the best on the held-out rows")
+            members.append(Member(**dict(verdict), weight=weight))
+        else:
+            dropped.append(trial.verdict("It added little to the others"))
+
+    posteriors = [trial.posterior for trial in contest.finalists]
+    rank = _rank([member.params for member in members], data)
+    model = merge_posteriors(posteriors, weights, rank, holdout.train)
+    errors = holdout.predictions([model])[:, 0] - test.values
+    misses = np.abs(errors) / model.pair_deviations(test.users, test.items, test.times)
+    findings = {
+        "members": members,
+        "dropped": dropped,
+        "held_out_rows": len(test),
+        "rmse": rms(errors),
+        "stretch": _stretch(misses),
+    }
+    return untried.model_copy(update=findings)
+
+
+def _recall(data: Interactions, context: Context) -> RatingChoices | None:
+    choices = RatingChoices.recall(context.earlier, data)
+    if choices and any(one.params.lack_of_memory(data, context.memory) for one in choices.members):
+        return None
+    return choices
+
+
+def _chains(
+    choices: RatingChoices, data: Interactions, params: AutoRatingParams
+) -> list[tuple[BayesianParams, float]]:
+    """Each chain to run and its share of the model. A member's work is in line with its weight."""
+    rng, total = np.random.default_rng(params.seed), sum(one.weight for one in choices.members)
+    rank = _rank([member.params for member in choices.members], data)
+    chains = []
+    for member in choices.members:
+        sweeps = _sweeps(member.params, data, params.effort * member.weight / total)
+        count = -(-sweeps // _LONGEST_CHAIN)
+        for seed in rng.integers(2**32, size=count).tolist():
+            own = member.params.params(sweeps=sweeps // count, rank=rank, seed=seed)
+            chains.append((own, member.weight / total / count))
+    return chains
+
+
+def fit_auto_rating(data: Interactions, params: AutoRatingParams, context: Context) -> Bayesian:
+    context = replace(context, memory=context.memory - _own_memory(data))
+    choices = _recall(data, context)
+    reused = choices is not None
+    if choices is None:
+        choices = _choose(data, params, context.part(0, 0.45))
+        context = context.part(0.45, 1)
+
+    chains = _chains(choices, data, params)
+    shares = [share for _, share in chains]
+    marks = np.cumsum([0, *shares]).tolist()
+    posteriors = [
+        sample(data, own, context.part(marks[place], marks[place + 1]))
+        for place, (own, _) in enumerate(chains)
+    ]
+    rank = chains[0][0].served_rank(data)
+    model = merge_posteriors(posteriors, shares, rank, data)
+    findings = {
+        **choices.model_dump(mode="json"),
+        "reused_earlier_choices": reused,
+        "chains": [{"factors": own.factors, "sweeps": own.sweeps} for own, _ in chains],
+        "rank": rank,
+        **describe_drifts(model, data),
+    }
+    return replace(model, findings=findings, stretch=choices.stretch)
+
+
+def _own_memory(data: Interactions) -> float:
+    """The held-out split, and the finished chains that wait to be merged."""
+    waiting = MOST_TRIALS * 4 * _rank([Form(factors=BayesianParams().width(data))], data)
+    return HOLDOUT_BYTES_PER_ROW * len(data) + waiting * (data.n_users + 2 * data.n_items)
+
+
+AUTO_RATING = Algorithm(
+    description="The most accurate ratings, with no tuning: it chooses and averages Bayesian "
+    "factorisations by itself, on rows that it holds out.",
+    params=AutoRatingParams,
+    fit=fit_auto_rating,
+    # The least that it can make do with: larger members are dropped if they do not fit.
+    memory=lambda data, _: _own_memory(data) + bayesian_memory(data, _LEANEST.params()),
+)

@@ -1,0 +1,1 @@
+"""Factorisation whose every unknown, the penalties included, is sampled and averaged."""
