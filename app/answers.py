@@ -90,6 +90,18 @@ class Erasure(TypedDict):
     revision: int
 
 
+class Restored(TypedDict):
+    created_at: str
+    release: str
+    ratings: int
+    events: int
+    items: int
+    models: int
+    versions: int
+    keys: int
+    revision: int
+
+
 class ScaleInForce(TypedDict):
     low: float
     high: float
