@@ -9,10 +9,12 @@ from typing import Any
 import numpy as np
 from llvmlite import ir  # type: ignore[import-untyped]
 from numba import types
+from numba.core import cgutils
 from numba.extending import intrinsic
 
 from app.kernels.shared.arrays import Floats, Indices, Integers
 from app.kernels.shared.jit import inline, kernel
+from app.kernels.shared.vectors import LANE
 
 _Rows = tuple[Integers, Indices, Floats]
 
@@ -21,6 +23,8 @@ _LOW_BITS = 2**_INDEX_BITS - 1
 _NO_KEY = 2**63 - 1
 # What is summed over the entries x and y that two rows share.
 _PRODUCTS, _OWN_SQUARES, _OTHER_SQUARES, _COUNT = range(4)
+# How many columns ahead to prefetch, and how much of each. The processor streams in the rest.
+_AHEAD, _PREFETCHED_ENTRIES = 3, 128
 
 
 @kernel
@@ -58,6 +62,35 @@ def _add_products(_context: Any, sums: Any, row: Any, left: Any, right: Any) -> 
         builder.store(builder.fadd(builder.load(place, align=4), products), place, align=4)
 
     return types.void(sums, row, left, right), generate
+
+
+@intrinsic  # type: ignore[untyped-decorator]
+def _prefetch(_context: Any, array: Any, index: Any) -> Any:
+    """Start loading array[index] into the cache. An index out of bounds does no harm."""
+
+    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
+        data = context.make_array(array)(context, builder, arguments[0]).data
+        place = builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)])
+        flag = ir.IntType(32)
+        declared = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
+        prefetch = cgutils.get_or_insert_function(builder.module, declared, "llvm.prefetch.p0")
+        to_read, into_all_levels, as_data = flag(0), flag(3), flag(1)
+        address = builder.bitcast(place, cgutils.voidptr_t)
+        builder.call(prefetch, [address, to_read, into_all_levels, as_data])
+
+    return types.void(array, index), generate
+
+
+@inline
+def _prefetch_ahead(columns: Indices, n: int, transposed: _Rows) -> None:
+    """On large data, waiting for each column to arrive takes longer than adding it up."""
+    starts, others, values = transposed
+    _prefetch(starts, columns[min(n + 2 * _AHEAD, len(columns) - 1)])
+    column = columns[min(n + _AHEAD, len(columns) - 1)]
+    end = min(starts[column + 1] + LANE - 1, starts[column] + _PREFETCHED_ENTRIES)
+    for position in range(starts[column], end, LANE):
+        _prefetch(others, position)
+        _prefetch(values, position)
 
 
 @inline
@@ -141,7 +174,8 @@ def find_closest(
     column_starts, others, other_values = transposed
 
     for row in range(len(meetings)):
-        for n in range(*_span(starts, row)):
+        for n in range(starts[row], starts[row + 1]):
+            _prefetch_ahead(columns, n, transposed)
             x = values[n]
             for m in range(*_span(column_starts, columns[n])):
                 y = other_values[m]
