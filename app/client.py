@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import closing
 from types import TracebackType
 from typing import IO, Any, Self
 from urllib.parse import quote
@@ -17,6 +18,7 @@ Id = str | int
 Rows = Sequence[Mapping[str, Any]]
 
 _POLL_SECONDS = 0.5
+_ZIP_END, _ZIP_END_BYTES = b"PK\x05\x06", 22
 
 
 class ServiceError(PenchantError):
@@ -80,6 +82,21 @@ class Penchant:
 
     def import_file(self, file: IO[bytes] | Iterable[bytes], **options: Any) -> answers.Job:
         return self.send("POST", "/import", options, content=file).json()
+
+    def export(self, kind: str = "ratings", format: str = "csv", **options: Any) -> Iterator[bytes]:
+        return self._download("/export", kind=kind, format=format, **options)
+
+    def backup(self, **options: Any) -> Iterator[bytes]:
+        tail = b""
+        for chunk in self._download("/backup", **options):
+            tail = (tail + chunk[-_ZIP_END_BYTES:])[-_ZIP_END_BYTES:]
+            yield chunk
+        # A proxy may pass a broken stream on as if it had ended.
+        if not tail.startswith(_ZIP_END):
+            raise ServiceError("The backup broke off before its end. Try again")
+
+    def restore(self, file: IO[bytes] | Iterable[bytes]) -> answers.Restored:
+        return self.send("POST", "/restore", {}, content=file, timeout=self._patient()).json()
 
     def stats(self) -> answers.Stats:
         return self.call("GET", "/stats")
@@ -175,6 +192,17 @@ class Penchant:
         is_problem = response.headers.get("content-type") == "application/problem+json"
         detail = response.json()["detail"] if is_problem else response.reason_phrase
         raise ServiceError(detail, response.status_code)
+
+    def _download(self, path: str, /, **query: Any) -> Iterator[bytes]:
+        with closing(self.send("GET", path, query, stream=True, timeout=self._patient())) as answer:
+            try:
+                yield from answer.iter_bytes()
+            except httpx.TransportError as error:
+                raise ServiceError(f"The download broke off ({error}). Try again") from error
+
+    def _patient(self) -> httpx.Timeout:
+        """For calls that stay silent for longer, the more data there is."""
+        return httpx.Timeout(**self.http.timeout.as_dict() | {"read": None})
 
 
 def _model_path(name: str) -> str:

@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from app.cli import files, keys, models, processes
+from app.cli import backups, files, keys, models, processes
 
 app = typer.Typer(
     help="A self-hosted recommendation service.",
@@ -17,8 +17,11 @@ app.command()(processes.serve)
 app.command()(processes.worker)
 app.command()(processes.migrate)
 app.command("import")(files.import_file)
+app.command()(files.export)
 app.command()(models.train)
 app.command()(models.evaluate)
+app.command()(backups.backup)
+app.command()(backups.restore)
 app.add_typer(keys.app, name="key")
 
 

@@ -1,0 +1,1 @@
+"""Backups: one zip of a whole service, which any later release restores."""

@@ -1,0 +1,68 @@
+"""The rows of each export."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator
+from itertools import islice
+from typing import Any
+
+from app.data.batches import Kind
+from app.db import feedback, items
+from app.db.settled import read_settled
+from app.db.transaction import Reader
+from app.files.export import ExportFormat, ExportKind, Page, write_table
+from app.serving.listing import Lister
+from app.serving.scratch import scratch_folder
+from app.serving.service import Service
+
+_PAGE_ROWS = 2_000
+
+Rows = Iterable[tuple[Any, ...]]
+
+
+def export_table(
+    service: Service, kind: Kind, format: ExportFormat, wait: float, check: Callable[[], None]
+) -> Generator[bytes]:
+    """A file of all rows at one revision. `check` may raise to stop the work."""
+    with read_settled(service.database, wait, check) as reader:
+        yield from _file(service, kind, _stored_rows(reader, kind), format, check)
+
+
+def export_lists(
+    service: Service,
+    lister: Lister,
+    active_since: float | None,
+    format: ExportFormat,
+    check: Callable[[], None],
+) -> Generator[bytes]:
+    return _file(service, "topn", _listed_rows(lister, active_since), format, check)
+
+
+def _stored_rows(reader: Reader, kind: Kind) -> Rows:
+    if kind == "items":
+        return (
+            (item.id, item.title, list(item.categories), item.available, item.properties)
+            for item in items.list_items(reader)
+        )
+    return (tuple(row) for page in feedback.stream_rows(reader, kind) for row in page)
+
+
+def _listed_rows(lister: Lister, active_since: float | None) -> Rows:
+    mirror = lister.live.mirror
+    for key, user in mirror.users.accounts():
+        if (
+            active_since is None
+            or (mirror.feedback.histories.of(key)["time"] >= active_since).any()
+        ):
+            for rank, listed in enumerate(lister.page(lister.live.viewer(key)), 1):
+                yield user, rank, listed["item"], listed["score"]
+
+
+def _file(
+    service: Service, kind: ExportKind, rows: Rows, format: ExportFormat, check: Callable[[], None]
+) -> Generator[bytes]:
+    def pages(remaining: Iterator[tuple[Any, ...]]) -> Iterator[Page]:
+        while page := list(islice(remaining, _PAGE_ROWS)):
+            check()
+            yield page
+
+    with scratch_folder(service.settings.upload_dir) as scratch:
+        yield from write_table(kind, pages(iter(rows)), format, scratch)
