@@ -1,22 +1,17 @@
 """How the data has changed since a probe was taken."""
 
 from functools import cached_property
-from math import log
 
 import numpy as np
 
 from app.data.feedback import Feedback, select
-from app.evaluation.probe import Extent, Probe
+from app.evaluation.probe import Probe
 from app.evaluation.sampling import shares_pair, users_in
 from app.kernels.shared.arrays import Integers, Mask
 
 # Each is a share, or a multiple, of the rows that there were.
-_NOTABLE = 0.1
+NOTABLE = 0.1
 _OUTGROWN_BY_LATER_ROWS, _OUTGROWN_BY_ANY_ROWS = 3, 10
-
-# With users and items nearer in number than this, a swap does not show in their ratio.
-_LEAST_SKEW = log(1.25)
-_FEWEST_FOR_A_SHAPE = 200
 
 
 class Change:
@@ -24,7 +19,7 @@ class Change:
         self._probe, self._then = probe, probe.extent
         self._rows = rows
         self.arrived = select(rows, self.is_new(rows))
-        self._notable = _NOTABLE * self._then.rows
+        self._notable = NOTABLE * self._then.rows
 
     def is_new(self, rows: Feedback) -> Mask:
         return rows["arrival"] > self._then.last_arrival
@@ -74,20 +69,3 @@ class Change:
     def moved_on(self) -> bool:
         """Much is new, and most of it is from a later time, when tastes may be others."""
         return self._later >= max(self._notable, len(self.arrived) / 2)
-
-    @cached_property
-    def mirrored(self) -> bool:
-        """The new rows have about as many users per item as the old had items per user."""
-        if len(self.arrived) < max(self._notable, _FEWEST_FOR_A_SHAPE):
-            return False
-        new = Extent.of(self.arrived)
-        old_skew, new_skew = log(self._then.users / self._then.items), log(new.users / new.items)
-        return abs(old_skew) >= _LEAST_SKEW and abs(old_skew + new_skew) <= abs(old_skew) / 2
-
-    @property
-    def foreign(self) -> bool:
-        """Most new rows are by new users who touch no item that was known."""
-        users = self.arrived["user"]
-        linked = users[self._probe.items.find_all(self.arrived["item"]) >= 0]
-        strangers = (users > self._then.last_user) & ~np.isin(users, linked)
-        return bool(strangers.mean() > 0.5)

@@ -14,6 +14,7 @@ from app.evaluation.change import Change
 from app.evaluation.holdout import relevant
 from app.evaluation.metrics import loss
 from app.evaluation.probe import Answers, Candidate, Probe
+from app.evaluation.swaps import is_mirrored, is_surely_swapped
 from app.evaluation.tallies import Difference, Tally
 from app.kernels.shared.arrays import Integers
 from app.models.context import Context
@@ -30,7 +31,6 @@ _MIRRORED = (
     "The new rows have about as many users per item as the old had items per user, as if the "
     "user and item columns had been swapped."
 )
-_FOREIGN = "Most of the new rows share no user and no item with the earlier ones."
 _ADVICE = "Check what was last imported. If it is sound, activate this version by hand."
 
 
@@ -49,27 +49,29 @@ class _Decline(NamedTuple):
 def judge(candidate: Candidate, live: Probe, context: Context) -> str | None:
     """The reason to hold the candidate's version back, if there is one."""
     change = Change(live, relevant(candidate.holdout.rows, live.lens.task))
-    if change.mirrored and change.foreign:
-        # Known users may be served as well as ever, but lists would fill with ids of users.
-        return f"{_FOREIGN} {_MIRRORED} {_ADVICE}"
-    if change.shrunk or (change.outgrown and not change.mirrored):
+    mirrored = is_mirrored(live, change.arrived)
+    if mirrored and is_surely_swapped(live, change.arrived):
+        # The old rows may be predicted as well as ever, but lists would fill with ids of users.
+        return f"{_MIRRORED} {_ADVICE}"
+    if change.shrunk or (change.outgrown and not mirrored):
         return None
-    # Sound new items may crowd out the old; what looks like swapped users may not.
-    items = candidate.copy.items if change.mirrored else live.items
-    answers = candidate.answer(live.rows, live.lens, items, context)
-    trial = _Trial(live.answers, answers, change)
+    answers = candidate.answer(live.rows, live.lens, live.items, context)
+    trial = _Trial(live.answers, answers, change, mirrored)
     reason = trial.worse_lists() or trial.worse_ratings(candidate)
-    return reason and " ".join([reason, *[_MIRRORED] * change.mirrored, _ADVICE])
+    if reason is None:
+        return None
+    return f"{reason} {_MIRRORED} {_ADVICE}" if mirrored else f"{reason} {_ADVICE}"
 
 
 class _Trial(NamedTuple):
     old: Answers
     new: Answers
     change: Change
+    mirrored: bool
 
     @property
     def _may_have_drifted(self) -> bool:
-        return self.change.moved_on and not self.change.mirrored
+        return self.change.moved_on and not self.mirrored
 
     def worse_ratings(self, candidate: Candidate) -> str | None:
         # Later ratings that can be predicted show that tastes changed; shuffled ones cannot be.
@@ -113,7 +115,7 @@ class _Trial(NamedTuple):
         old, new = old.select(np.isin(old.users, users)), new.select(np.isin(new.users, users))
         gap = Difference.between(new, old)
         # The shape of a swap is evidence too, so less is asked of the metric.
-        least = margin * old.value / (2 if self.change.mirrored else 1)
+        least = margin * old.value / (2 if self.mirrored else 1)
         if loss(metric, gap.value) > max(least, gap.reach(_CONFIDENCE)):
             return _Decline(old.value, new.value, len(users))
         return None

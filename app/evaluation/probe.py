@@ -12,7 +12,7 @@ from app.evaluation.holdout import Holdout, relevant
 from app.evaluation.sampling import of_some_users, users_in
 from app.evaluation.scoring import score_ratings
 from app.evaluation.tallies import Tally
-from app.kernels.shared.arrays import Doubles
+from app.kernels.shared.arrays import Doubles, Integers
 from app.models.context import Context
 from app.models.params import RankingParams
 from app.models.recommender import Lens, Recommender, Rules, train
@@ -73,7 +73,7 @@ class Candidate:
         self._baseline = self.fallback if copy.task == "rating" else _baseline(holdout, context)
 
     def answer(self, rows: Feedback, lens: Lens, items: Index, context: Context) -> Answers:
-        """Its lists are drawn from `items` alone."""
+        """Lists are drawn from `items` alone, so that a newer catalogue crowds nothing out."""
 
         def rmse(rater: Recommender | None) -> Tally | None:
             return score_ratings(rater, ratings_in(rows)).tallies.get("rmse") if rater else None
@@ -117,6 +117,7 @@ class Probe:
     answers: Answers
     lens: Lens
     items: Index
+    support: Integers  # each item's rows
     extent: Extent
     threshold: float | None  # as declared
     type_rules: Doubles
@@ -129,10 +130,15 @@ class Probe:
         if not candidate.foresees(rows):
             # Ratings that looked like noise are no standard for the next version.
             answers = replace(answers, errors=None, baseline=None)
-        extent = Extent.of(relevant(holdout.rows, copy.task))
-        rules = holdout.rules
         return cls(
-            rows, answers, copy.lens, copy.items, extent, rules.scale.threshold, _type_rules(rules)
+            rows=rows,
+            answers=answers,
+            lens=copy.lens,
+            items=copy.items,
+            support=copy.support,
+            extent=Extent.of(relevant(holdout.rows, copy.task)),
+            threshold=holdout.rules.scale.threshold,
+            type_rules=_type_rules(holdout.rules),
         )
 
     def suits(self, spec: Spec, rules: Rules) -> bool:
