@@ -18,7 +18,7 @@ from app.models.contract import Model
 from app.models.judging import Exam
 
 _ROUNDS = 12
-# The weights from which a selection starts count as much as this many held-out users.
+# The weights toward which a selection is drawn count as much as this many held-out users.
 _PRIOR_USERS = 50
 _FEWEST_USERS = 20
 _LEAST_WEIGHT = 0.04
@@ -56,10 +56,11 @@ def select_weights(
 
 
 def _select(lists: Shortlists, users: Mask, prior: Doubles, context: Context) -> Doubles:
-    shares = prior * _ROUNDS * _PRIOR_USERS / users.sum()
+    shares = np.zeros(len(prior))
     for _ in context.steps(_ROUNDS):
         options = shares + np.eye(len(prior))
         marks = context.pool.map(lambda option: lists.ndcg(option)[users].sum(), options)
         shares = options[np.argmax(marks)]
+    shares = shares / _ROUNDS * users.sum() + prior * _PRIOR_USERS
     shares[shares < min(_LEAST_WEIGHT * shares.sum(), shares.max())] = 0
     return shares / shares.sum()
