@@ -1,6 +1,7 @@
 """The served form of the sampled model: one product of factors, drifts and uncertainties."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import cached_property
 from statistics import NormalDist
 from typing import NamedTuple
@@ -10,10 +11,10 @@ from pydantic import JsonValue
 
 from app.data.interactions import History
 from app.data.storable import storable
-from app.kernels.shared.arrays import Doubles, Floats, Indices
-from app.models.bayesian.fold_in import Regression
+from app.kernels.shared.arrays import Doubles, Floats, Indices, Mask
 from app.models.bayesian.paths import Paths
-from app.models.bayesian.tastes import Tastes, hint_shares
+from app.models.bayesian.regression import Regression
+from app.models.bayesian.tastes import Tastes, taste_from
 from app.models.bayesian.trained_rows import TrainedRows
 from app.models.bayesian.uncertainty import Uncertainty
 from app.models.contract import Explanation, Model, Spread, every_item
@@ -21,16 +22,16 @@ from app.models.factors.model import Taste
 
 COVERAGE = 0.9
 HALF_WIDTH = NormalDist().inv_cdf((1 + COVERAGE) / 2)  # in standard deviations
-# About this share of a drift's variance is gone at a knot.
-_KNOWN_AT_KNOTS = 0.5
 
 
 class Belief(NamedTuple):
+    """A user's mood is the sum of their trained paths, their own paths, or both."""
+
     taste: Taste
-    paths: Paths
-    owner: int  # the user's place in `paths`
     noise: float
     doubt: float
+    user: int | None
+    own_paths: Paths | None = None
 
 
 @storable
@@ -50,56 +51,68 @@ class Bayesian(Model[Belief]):
 
     def user_state(self, user: int) -> Belief:
         noises, doubts = self.uncertainty.user_noises, self.uncertainty.user_doubts
-        taste = self.tastes.user_state(user)
-        return Belief(taste, self.user_paths, user, noises.item(user), doubts.item(user))
+        return Belief(self.tastes.user_state(user), noises.item(user), doubts.item(user), user)
 
     def fold_in(self, history: History) -> Belief:
-        if history.user is None:
-            noise = self._regress(history, 1 / self.uncertainty.precision).noise
-        else:
-            noise = self.uncertainty.user_noises.item(history.user)
-        fit = self._regress(history, noise)
-        doubt = float(np.vdot(fit.covariance, self._item_moments))
-        return Belief(self._anchored(fit.taste, history, noise), fit.paths(), 0, noise, doubt)
+        """A user who only added ratings moves on from their trained state; others start afresh.
 
-    def _anchored(self, taste: Taste, history: History, noise: float) -> Taste:
-        """For a user who only added ratings, the trained taste plus what those ratings changed.
-
-        Rare items were shaped by this user's older ratings, so the regression counts those twice.
-        The error is about the same with and without the new ones, and cancels.
+        Rare items were shaped by a trained user's ratings, so starting afresh counts those twice.
         """
-        if history.user is None or (older := self.trained_rows.within(history)) is None:
-            return taste
-        trained, before = self.tastes.user_state(history.user), self._regress(older, noise).taste
-        return Taste(
-            trained.offset + taste.offset - before.offset,
-            trained.vector + (taste.vector - before.vector),
-        )
+        if history.user is None:
+            noise = self._regress_afresh(history, 1 / self.uncertainty.precision).noise
+        else:
+            trained = self.user_state(history.user)
+            noise = trained.noise
+            if (old := self.trained_rows.among(history)) is not None:
+                return self._move_on(trained, history, old)
+        fit = self._regress_afresh(history, noise)
+        return Belief(taste_from(fit.row), noise, fit.doubt, None, fit.paths())
 
-    def _regress(self, history: History, noise: float) -> Regression:
-        standings = self._item_shifts(history.items, history.times)
-        targets = history.values - self.tastes.item_biases[history.items] - standings
-        return Regression(history, targets, noise, self.tastes, self.user_paths, self.uncertainty)
+    def _move_on(self, trained: Belief, history: History, old: Mask) -> Belief:
+        """The old ratings surprise nobody, yet they limit how far the new ones move the user."""
+        hinted = self.tastes.expect(history.items) - self.tastes.expect(history.items[old])
+        surprises = history.values - self.score(trained, history.items, history.times)
+        fit = self._regress(history, np.where(old, 0, surprises), hinted, trained.noise)
+        taste = taste_from(fit.row + np.append(trained.taste.vector, trained.taste.offset))
+        return Belief(taste, trained.noise, fit.doubt, trained.user, fit.paths())
 
-    @cached_property
-    def _item_moments(self) -> Floats:
-        design = np.column_stack((self.tastes.item_factors, np.ones(self.n_items, np.float32)))
-        return design.T @ design / self.n_items
+    def _regress_afresh(self, history: History, noise: float) -> Regression:
+        targets = history.values - self._item_biases(history.items, history.times)
+        return self._regress(history, targets, self.tastes.expect(history.items), noise)
+
+    def _regress(
+        self, history: History, targets: Floats, prior: Floats, noise: float
+    ) -> Regression:
+        parts = self.tastes, self.user_paths, self.uncertainty
+        return Regression(history, targets, prior, noise, *parts)
 
     def _item_shifts(self, items: Indices, times: Doubles) -> Floats:
         return self.item_paths.read(items, np.minimum(times, self.present))[0]
 
-    @cached_property
-    def _present_shifts(self) -> Floats:
-        return self._item_shifts(every_item(self.n_items), np.full(self.n_items, self.present))
+    def _item_biases(self, items: Indices, times: Doubles) -> Floats:
+        return self.tastes.item_biases[items] + self._item_shifts(items, times)
 
-    def _all_item_shifts(self, time: float) -> Floats:
-        if time >= self.present or not len(self.item_paths.timescales):
-            return self._present_shifts
-        return self._item_shifts(every_item(self.n_items), np.full(self.n_items, time))
+    def _tastes_at(self, time: float) -> Tastes:
+        biases = self._item_biases(every_item(self.n_items), np.full(self.n_items, time))
+        return replace(self.tastes, item_biases=biases)
+
+    @cached_property
+    def _present_tastes(self) -> Tastes:
+        return self._tastes_at(self.present)
+
+    def _is_present(self, time: float) -> bool:
+        return time >= self.present or len(self.item_paths.timescales) == 0
 
     def _moods(self, state: Belief, times: Doubles) -> Floats:
-        return state.paths.read(np.full(len(times), state.owner, np.uint32), times)
+        """As `Paths.read`. A user's own knots include their trained ones."""
+        trained = None if state.user is None else self.user_paths.read_one(state.user, times)
+        if state.own_paths is None:
+            assert trained is not None
+            return trained
+        moods = state.own_paths.read_one(0, times)
+        if trained is not None:
+            moods[0] += trained[0]
+        return moods
 
     def _taste_at(self, state: Belief, time: float) -> Taste:
         mood = self._moods(state, np.array([time], np.float64)).item(0)
@@ -110,60 +123,47 @@ class Bayesian(Model[Belief]):
         return self.tastes.score(state.taste, items, times) + shifts
 
     def score_all(self, state: Belief, time: float) -> Floats:
-        scores = self.tastes.score_all(self._taste_at(state, time), time)
-        scores += self._all_item_shifts(time)
-        return scores
+        tastes = self._present_tastes if self._is_present(time) else self._tastes_at(time)
+        return tastes.score_all(self._taste_at(state, time), time)
 
     def score_pairs(self, users: Indices, items: Indices, times: Doubles) -> Floats:
         shifts = self.user_paths.read(users, times)[0] + self._item_shifts(items, times)
         return self.tastes.score_pairs(users, items, times) + shifts
 
     def score_block(self, states: Sequence[Belief], times: Doubles) -> Floats:
-        moments = times.tolist()
-        scores = self.tastes.score_block(list(map(self._taste_at, states, moments)), times)
-        for row, time in zip(scores, moments, strict=True):
-            row += self._all_item_shifts(time)
-        return scores
+        if not all(map(self._is_present, times)):
+            return super().score_block(states, times)
+        return self._present_tastes.score_block(list(map(self._taste_at, states, times)), times)
+
+    def top_n(
+        self, state: Belief, time: float, allowed: Mask, hidden: Indices, n: int
+    ) -> tuple[Indices, Floats]:
+        if not self._is_present(time):
+            return super().top_n(state, time, allowed, hidden, n)
+        return self._present_tastes.top_n(self._taste_at(state, time), time, allowed, hidden, n)
 
     def explain(self, state: Belief, history: History, item: int, time: float) -> Explanation:
         """Each item adds its hint, for having been rated, and the surprise in its rating."""
-        factors, tastes = self.tastes.item_factors[item], self.tastes
-        design = np.append(factors, np.float32(1))
-        hinted = hint_shares(np.array([len(history.items)])) * (
-            tastes.hints[history.items] @ design
-        )
-        fit = self._regress(history, state.noise)
-        standing = tastes.item_biases[item] + self._item_shifts(
-            np.array([item], np.uint32), np.array([time], np.float64)
-        )
-        base = fit.prior.offset + fit.prior.vector @ factors - hinted.sum() + standing
-        return Explanation(base.item(), (hinted + fit.contributions(factors)).astype(np.float32))
+        design = np.append(self.tastes.item_factors[item], np.float32(1))
+        plain, hints = self.tastes.prior_parts(history.items)
+        bias = self._item_biases(np.array([item], np.uint32), np.array([time], np.float64))
+        surprises = self._regress_afresh(history, state.noise).contributions(design)
+        return Explanation(float(plain @ design) + bias.item(), hints @ design + surprises)
 
     def similar(self, items: Indices, time: float) -> Floats:
         return self.tastes.similar(items, time)
 
-    @cached_property
-    def _drift_variance(self) -> float:
-        return float(self.user_paths.variances.sum())
-
-    def deviations(
-        self, noises: Floats | float, doubts: Floats | float, items: Indices, known: Floats
-    ) -> Floats:
-        """The standard deviations of ratings by users with these noises, doubts and known drift."""
-        own = self.uncertainty
-        variances = noises * own.item_noises[items] + own.item_doubts[items] + doubts
-        variances += (self._drift_variance - _KNOWN_AT_KNOTS * known) / own.unit**2
-        return np.multiply(np.sqrt(variances), self.stretch * own.unit, dtype=np.float32)
+    def spread(self, state: Belief, items: Indices, times: Doubles) -> Spread:
+        moods = self.user_paths.open_variances(self._moods(state, times))
+        std = self.stretch * self.uncertainty.deviations(state.noise, state.doubt, items, moods)
+        scores, reach = self.score(state, items, times), HALF_WIDTH * std
+        return Spread(std, scores - reach, scores + reach)
 
     def pair_deviations(self, users: Indices, items: Indices, times: Doubles) -> Floats:
         """The batch form of the spread's `std`, for users as trained."""
         noises, doubts = self.uncertainty.user_noises[users], self.uncertainty.user_doubts[users]
-        return self.deviations(noises, doubts, items, self.user_paths.read(users, times)[1])
-
-    def spread(self, state: Belief, items: Indices, times: Doubles) -> Spread:
-        std = self.deviations(state.noise, state.doubt, items, self._moods(state, times)[1])
-        scores, reach = self.score(state, items, times), HALF_WIDTH * std
-        return Spread(std, scores - reach, scores + reach)
+        moods = self.user_paths.open_variances(self.user_paths.read(users, times))
+        return self.stretch * self.uncertainty.deviations(noises, doubts, items, moods)
 
     def details(self) -> dict[str, JsonValue]:
         return self.findings

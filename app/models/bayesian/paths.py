@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
@@ -13,6 +14,8 @@ from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers
 # Knots that float32 cannot tell apart would make a path's precision infinite.
 _CLOSEST_LINK = 0.9999
 _FARTHEST_GAP = 20  # in timescales; beyond it lie denormal numbers, which are slow
+# About this share of a path's variance is gone at a knot.
+_KNOWN_AT_KNOTS = 0.5
 
 
 def links_between(times: Doubles, timescale: float | Doubles) -> Floats:
@@ -51,6 +54,17 @@ class Paths:
         return read_paths(
             self.starts, self.times, self.values, self.timescales, self.variances, owners, times
         )
+
+    def read_one(self, owner: int, times: Doubles) -> Floats:
+        return self.read(np.full(len(times), owner, np.uint32), times)
+
+    def open_variances(self, readings: Floats) -> Floats:
+        """How much is not known of the shifts that were read."""
+        return np.subtract(self._total_variance, _KNOWN_AT_KNOTS * readings[1], dtype=np.float32)
+
+    @cached_property
+    def _total_variance(self) -> float:
+        return float(self.variances.sum())
 
 
 def merge_paths(parts: Sequence[Sequence[Paths]], shares: Sequence[float], n_owners: int) -> Paths:

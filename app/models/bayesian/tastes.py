@@ -1,12 +1,13 @@
 """The lasting part of the model: a product of factors, and the prior of a user's factors."""
 
 from collections.abc import Sequence
+from functools import cached_property
 
 import numpy as np
 
 from app.data.interactions import History
 from app.data.storable import storable
-from app.kernels.shared.arrays import Doubles, Floats, Integers
+from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers
 from app.kernels.shared.vectors import zero_factors
 from app.models.factors.model import FactorModel, Taste
 
@@ -26,18 +27,35 @@ def trend_features(counts: Integers) -> Floats:
 
 @storable
 class Tastes(FactorModel):
-    """The columns of the prior's arrays are a user's factors, then their offset."""
+    """The columns of the prior's arrays are those of a user's row: their factors, then offset."""
 
     hints: Floats  # a row for each item: what having rated it says about a user
     trends: Floats  # a row for each of the `trend_features`
     covariance: Floats  # of what those two leave open
 
+    def prior_parts(self, items: Indices) -> tuple[Floats, Floats]:
+        """The row expected of anyone with so many ratings, and what each of these items adds."""
+        count = np.array([len(items)])
+        return trend_features(count)[0] @ self.trends, hint_shares(count) * self.hints[items]
+
+    def expect(self, items: Indices) -> Floats:
+        """The row expected of a user who rated these items, before looking at the ratings."""
+        plain, hints = self.prior_parts(items)
+        return plain + hints.sum(axis=0)
+
     def fold_in(self, history: History) -> Taste:
-        """What to expect from which items were rated, before looking at the ratings."""
-        count = np.array([len(history.items)])
-        row = trend_features(count)[0] @ self.trends
-        row += hint_shares(count) * self.hints[history.items].sum(axis=0)
-        return Taste(row.item(-1), row[:-1])
+        """Only that expectation: weighing the ratings takes the drifts and noises too."""
+        return taste_from(self.expect(history.items))
+
+    @cached_property
+    def design_moments(self) -> Floats:
+        """The mean over items of (q_i, 1)(q_i, 1)ᵀ."""
+        design = np.column_stack((self.item_factors, np.ones(self.n_items, np.float32)))
+        return design.T @ design / self.n_items
+
+
+def taste_from(row: Floats | Doubles) -> Taste:
+    return Taste(row.item(-1), row[:-1].astype(np.float32))
 
 
 def merge_tastes(

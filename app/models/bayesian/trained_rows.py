@@ -6,7 +6,7 @@ import numpy as np
 
 from app.data.interactions import History, Interactions
 from app.data.storable import storable
-from app.kernels.shared.arrays import Doubles, Integers
+from app.kernels.shared.arrays import Doubles, Integers, Mask
 
 
 @storable
@@ -24,12 +24,12 @@ class TrainedRows:
         sums = np.bincount(data.users, data.values, data.n_users).astype(np.float64)
         return cls(data.user_counts, sums, last_arrivals)
 
-    def within(self, history: History) -> History | None:
-        """A known user's history as it was trained on, unless some of that changed or is gone."""
+    def among(self, history: History) -> Mask | None:
+        """Which of a known user's rows were trained on, unless one of those changed or is gone."""
         old = history.arrivals <= self.last_arrivals[history.user]
         values = history.values[old]
         if not 0 < len(values) == self.counts[history.user]:
             return None
         if abs(values.sum(dtype=np.float64) - self.sums[history.user]) > 1e-6 * abs(values).max():
             return None
-        return History(history.items[old], values, history.times[old], history.arrivals[old])
+        return old

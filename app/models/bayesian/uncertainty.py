@@ -4,8 +4,10 @@ from collections.abc import Sequence
 from dataclasses import fields
 from typing import Any, Self
 
+import numpy as np
+
 from app.data.storable import storable
-from app.kernels.shared.arrays import Floats
+from app.kernels.shared.arrays import Floats, Indices
 
 
 @storable
@@ -21,6 +23,16 @@ class Uncertainty:
     item_noises: Floats
     user_doubts: Floats
     item_doubts: Floats
+
+    def variances(self, noises: Floats | float, items: Indices) -> Floats:
+        """Of ratings by users whose rows and moods are known."""
+        return noises * self.item_noises[items] + self.item_doubts[items]
+
+    def deviations(
+        self, noises: Floats | float, doubts: Floats | float, items: Indices, moods: Floats
+    ) -> Floats:
+        """Standard deviations in the ratings' units, as are the variances `moods`."""
+        return np.sqrt((self.variances(noises, items) + doubts) * self.unit**2 + moods)
 
     @classmethod
     def merged(cls, parts: Sequence[Self], shares: Sequence[float]) -> Self:
