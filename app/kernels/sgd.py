@@ -29,7 +29,7 @@ class Variations(NamedTuple):
     slots: Indices
     weights: Floats
     factors: Floats
-    penalties: Floats  # one for each slot
+    stiffness: Floats  # each slot's penalty at a step, as a multiple of its user's
 
 
 class Tensor(NamedTuple):
@@ -60,17 +60,17 @@ def _step_variations(
     n: int,
     item_factors: Floats,
     i: int,
-    error: np.float32,
-    rate: np.float32,
+    step: np.float32,
+    pull: np.float32,
     lanes: Lanes,
 ) -> None:
-    slots, weights, factors, penalties = variations
+    slots, weights, factors, stiffness = variations
     for k in range(slots.shape[1]):
         if weights[n, k] != 0:
-            slot, step = slots[n, k], rate * error * weights[n, k]
-            keep = np.float32(1) - rate * penalties[slot]
+            slot, own_step = slots[n, k], step * weights[n, k]
+            keep = max(np.float32(1) - pull * stiffness[slot], np.float32(0))
             for f in range(width(lanes)):
-                factors[slot, f] = keep * factors[slot, f] + step * item_factors[i, f]
+                factors[slot, f] = keep * factors[slot, f] + own_step * item_factors[i, f]
 
 
 @inline
@@ -169,7 +169,7 @@ def descend(
         user_keep = np.float32(1) - pull
         item_keep = np.float32(1) - rate * item_terms[i, FACTOR_PENALTY]
         if variations is not None:
-            _step_variations(variations, n, item_factors, i, error, rate, lanes)
+            _step_variations(variations, n, item_factors, i, step, pull, lanes)
         if tensor is not None:
             _step_tensor(tensor[0], tensor[1], n, u, i, error, rate, user_keep, item_keep)
         for f in range(width(lanes)):

@@ -7,7 +7,9 @@ so one seed gives one model.
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 import numpy as np
@@ -21,7 +23,9 @@ from app.kernels.tiles import label_tiles, shuffle_tiles
 from app.models.contract import diverged
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
+_Descend = Callable[[slice], float]
 
+_NO_ROWS = np.empty(0, np.int64)
 _LEAST_BLOCK_ROWS = 20_000
 _MOST_BANDS = 32
 _TILE_SIDE = 1024
@@ -33,22 +37,41 @@ _LEAST_UNIT = 1e-5
 # The mean squared error, on targets of variance 1, past which a fit is lost.
 _HOPELESS_LOSS = 100
 
+_curves: ContextVar[list[list[float]]] = ContextVar("curves")
+
+
+@contextmanager
+def recorded_losses() -> Iterator[list[list[float]]]:
+    """For each descent that starts within: each epoch's squared error, as a share of variance."""
+    token = _curves.set([])
+    try:
+        yield _curves.get()
+    finally:
+        _curves.reset(token)
+
 
 class Descent:
-    def __init__(self, data: Interactions, rng: np.random.Generator, pool: Pool) -> None:
+    """The `spare` rows form the last tile of each block, so that they can be treated apart."""
+
+    def __init__(
+        self, data: Interactions, rng: np.random.Generator, pool: Pool, spare: Integers = _NO_ROWS
+    ) -> None:
         self._pool = pool
+        self._losses: list[float] = []
+        _curves.get([]).append(self._losses)
         bands = _count_bands(len(data))
         side = max(
             _TILE_SIDE, math.sqrt(data.n_users * data.n_items * _LEAST_TILE_ROWS / len(data))
         )
         down, across = (math.ceil(size / bands / side) for size in (data.n_users, data.n_items))
-        per_block = down * across
+        per_block = down * across + 1
 
         user_band, user_strip = np.divmod(_equal_shares(data.user_counts, bands * down), down)
         item_band, item_strip = np.divmod(_equal_shares(data.item_counts, bands * across), across)
         by_user = (user_band * bands * per_block + user_strip * across).astype(np.uint32)
         by_item = (item_band * per_block + item_strip).astype(np.uint32)
         tiles = label_tiles(data.users, data.items, by_user, by_item)
+        tiles[spare] += per_block - 1 - tiles[spare] % per_block
         starts = starts_from(count_labels(tiles, bands * bands * per_block))
         self._order = sort_by_label(tiles, starts)
 
@@ -57,9 +80,11 @@ class Descent:
         pool.map(lambda k: shuffle_tiles(self._order, blocks[k], seeds[k]), range(len(blocks)))
         self._spans = [slice(block[0], block[-1]) for block in blocks]
         self._rounds = [
-            [self._spans[band * bands + (band + shift) % bands] for band in range(bands)]
+            [blocks[band * bands + (band + shift) % bands] for band in range(bands)]
             for shift in range(bands)
         ]
+        # Where the spare rows are in an arranged column.
+        self.spare = np.concatenate([np.arange(block[-2], block[-1]) for block in blocks])
         self.users, self.items = self.arrange(data.users), self.arrange(data.items)
 
     def arrange(self, column: NDArray[_Scalar]) -> NDArray[_Scalar]:
@@ -71,14 +96,22 @@ class Descent:
         )
         return arranged
 
-    def run_epoch(self, descend: Callable[[slice], float]) -> None:
+    def run_epoch(self, descend: _Descend, descend_spare: _Descend | None = None) -> None:
         """Visit each block once. `descend` takes a span of arranged rows and returns its loss.
 
         It may write only to what belongs to a row's user or to its item.
         """
-        loss = sum(sum(self._pool.map(descend, spans)) for spans in self._rounds)
+
+        def visit(block: Integers) -> float:
+            first, spare, end = block[0], block[-2], block[-1]
+            if descend_spare is None:
+                return descend(slice(first, end))
+            return descend(slice(first, spare)) + descend_spare(slice(spare, end))
+
+        loss = sum(sum(self._pool.map(visit, blocks)) for blocks in self._rounds)
         if not loss <= _HOPELESS_LOSS * len(self._order):
             raise diverged()
+        self._losses.append(round(loss / len(self._order), 5))
 
 
 def standardize(values: Floats, centre: float) -> tuple[Floats, float]:

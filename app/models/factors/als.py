@@ -5,22 +5,25 @@ on the factors that grows with the number of ratings; then the two sides change 
 """
 
 import math
+from dataclasses import replace
 
 import numpy as np
 
 from app.compute.pool import Pool
 from app.data.interactions import Interactions, SparseRows
-from app.kernels.shared.arrays import Floats
-from app.kernels.shared.vectors import zero_factors
+from app.kernels.products import pair_products
+from app.kernels.shared.arrays import Floats, Mask
+from app.kernels.shared.vectors import lanes_of, zero_factors
 from app.models.baseline import default_baseline
 from app.models.context import Context
 from app.models.contract import Algorithm
 from app.models.descent import standardize
 from app.models.factors.bias_svd import BiasSvd
 from app.models.factors.model import factor_bytes, random_factors
+from app.models.factors.params import Adaptive, Prior, Regularization
+from app.models.factors.probe import Probe, penalty_rise
 from app.models.factors.ridge import Penalties
 from app.models.factors.solver import solve
-from app.models.factors.training import Prior, Regularization
 from app.models.params import Epochs, Factors, Params
 
 _INITIAL_DEVIATION = 0.03
@@ -33,6 +36,7 @@ class AlsParams(Params):
     epochs: Epochs = 10
     regularization: Regularization = 0.035
     prior: Prior = 8
+    adaptive: Adaptive = True
 
 
 class _Side:
@@ -44,40 +48,47 @@ class _Side:
     """
 
     def __init__(
-        self, rows: SparseRows, vectors: Floats, biases: Floats, damping: float, params: AlsParams
+        self, rows: SparseRows, vectors: Floats, biases: Floats, damping: float, factors: int
     ) -> None:
         self.vectors, self.biases = vectors, biases
-        self._ratings, self._bias_column = rows.values, params.factors
+        self._rows, self._damping, self._bias_column = rows, damping, factors
         counts = np.diff(rows.starts)
-        shares = 1 / np.maximum(counts, 1).astype(np.float32)
-        self._weights = SparseRows(rows.starts, rows.columns, np.repeat(shares, counts))
-        prior = max(params.prior, _LEAST_PRIOR)
-        self._row_penalties = prior * shares
-        self._column_penalties = np.zeros(vectors.shape[1], np.float32)
-        self._column_penalties[: params.factors] = params.regularization
-        self._constant = math.sqrt(prior / damping)
+        self._shares = np.reciprocal(np.maximum(counts, 1), dtype=np.float32)
+        self._weights = np.empty(len(rows.values), np.float32)
 
-    def refit(self, other: "_Side", pool: Pool) -> None:
-        other.vectors[:, self._bias_column] = self._constant
-        self.vectors[:, self._bias_column] = self.biases / self._constant
-        targets = self._ratings - other.biases.take(self._weights.columns)
-        targets *= self._weights.values
+    def leave_out(self, ratings: Mask) -> None:
+        """Weigh each rating by its row's share, but these by 0."""
+        np.multiply(
+            np.repeat(self._shares, np.diff(self._rows.starts)), ~ratings, out=self._weights
+        )
+
+    def refit(self, other: "_Side", penalties: Penalties, pool: Pool) -> None:
+        prior = max(penalties.prior, _LEAST_PRIOR)
+        constant = math.sqrt(prior / self._damping)
+        other.vectors[:, self._bias_column] = constant
+        self.vectors[:, self._bias_column] = self.biases / constant
+        by_column = np.zeros(self.vectors.shape[1], np.float32)
+        by_column[: self._bias_column] = penalties.regularization
+        targets = self._rows.values - other.biases.take(self._rows.columns)
+        targets *= self._weights
         solve(
-            self._weights,
+            replace(self._rows, values=self._weights),
             targets,
-            ridges=self._row_penalties,
-            diagonal=self._column_penalties,
+            ridges=np.float32(prior) * self._shares,
+            diagonal=by_column,
             mean_squares=np.einsum("nf,nf->f", other.vectors, other.vectors) / len(other.vectors),
             fixed=other.vectors,
             solved=self.vectors,
             steps=_STEPS,
             pool=pool,
         )
-        self.biases = self.vectors[:, self._bias_column] * self._constant
+        self.biases = self.vectors[:, self._bias_column] * constant
+        self.vectors[:, self._bias_column] = 0
 
     def factors(self) -> Floats:
         factors = zero_factors(len(self.vectors), self._bias_column)
-        factors[:, : self._bias_column] = self.vectors[:, : self._bias_column]
+        factors[:] = self.vectors[:, : factors.shape[1]]
+        factors[:, self._bias_column :] = 0
         return factors
 
 
@@ -86,23 +97,42 @@ def fit_als(data: Interactions, params: AlsParams, context: Context) -> BiasSvd:
     base = default_baseline(data)
     targets, unit = standardize(data.values, data.mean)
     scaled = data.with_values(targets)
+    penalties = Penalties(base.user_regularization, params.regularization, params.prior)
 
     def side(rows: SparseRows, biases: Floats, damping: float) -> _Side:
         vectors = random_factors(np.diff(rows.starts), params.factors + 1, _INITIAL_DEVIATION, rng)
-        return _Side(rows, vectors, biases / unit, damping, params)
+        return _Side(rows, vectors, biases / unit, damping, params.factors)
 
     users = side(scaled.by_user, base.user_biases, base.user_regularization)
     items = side(scaled.by_item, base.item_biases, base.item_regularization)
-    for _ in context.steps(params.epochs):
-        items.refit(users, context.pool)
-        users.refit(items, context.pool)
+    probe = Probe(len(data), params.epochs, params.adaptive, rng)
+    probe_users, probe_items = data.users[probe.rows], data.items[probe.rows]
+
+    def leave_out_probe(out: bool) -> None:
+        ratings = np.zeros(len(data), np.bool_)
+        ratings[probe.rows] = out
+        users.leave_out(ratings)
+        items.leave_out(ratings.take(scaled.item_order))
+
+    for epoch in context.steps(params.epochs):
+        if epoch in (0, probe.epochs):
+            leave_out_probe(epoch < probe.epochs)
+        items.refit(users, penalties, context.pool)
+        users.refit(items, penalties, context.pool)
+        if epoch < probe.epochs:
+            lanes = lanes_of(users.vectors)
+            products = pair_products(users.vectors, items.vectors, probe_users, probe_items, lanes)
+            biases = users.biases[probe_users] + items.biases[probe_items]
+            rise = penalty_rise(targets[probe.rows] - biases - products, products)
+            penalties = penalties.raised(rise)
+
     return BiasSvd(
         user_offsets=data.mean + unit * users.biases,
         item_biases=unit * items.biases,
         user_factors=unit * users.factors(),
         item_factors=items.factors(),
         mean=data.mean,
-        penalties=Penalties(base.user_regularization, params.regularization, params.prior),
+        penalties=penalties,
     )
 
 

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 
+from pydantic import JsonValue
+
 from app.data.interactions import History, Interactions
 from app.data.storable import storable
 from app.kernels.shared.arrays import Floats, Indices
 from app.models.context import Context
 from app.models.contract import Algorithm
 from app.models.factors.model import Taste, factor_bytes
+from app.models.factors.params import Adaptive, DescentParams
 from app.models.factors.ridge import Penalties, Regression, RidgeModel, Term, ones
-from app.models.factors.training import DescentParams, Factorization
+from app.models.factors.training import Factorization
 
 
 class BiasSvdParams(DescentParams):
-    pass
+    adaptive: Adaptive = True
 
 
 @storable
@@ -30,9 +33,12 @@ class BiasSvd(RidgeModel):
         bias, factors = weights
         return Taste(self.mean + bias.item(), factors[0])
 
+    def details(self) -> dict[str, JsonValue]:
+        return {"regularization": self.penalties.regularization, "prior": self.penalties.prior}
+
 
 def fit_bias_svd(data: Interactions, params: BiasSvdParams, context: Context) -> BiasSvd:
-    fit = Factorization(data, params, context)
+    fit = Factorization(data, params, context, adaptive=params.adaptive)
     for rate in fit.rates():
         fit.run_epoch(rate)
     return BiasSvd(**fit.finish())

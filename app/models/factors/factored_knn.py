@@ -13,18 +13,24 @@ from app.data.storable import storable
 from app.kernels.shared.arrays import Floats, Indices
 from app.models.context import Context
 from app.models.contract import Algorithm
+from app.models.factors.bias_svd import BiasSvdParams
 from app.models.factors.implied import ImpliedRegularization, ImpliedTastes
 from app.models.factors.model import Taste, factor_bytes
+from app.models.factors.params import Decay, Regularization
 from app.models.factors.ridge import Regression
 from app.models.factors.svdpp import Svdpp
-from app.models.factors.training import DescentParams, Factorization, Regularization
+from app.models.factors.training import Factorization
+from app.models.params import Epochs
 
+# How freely a fold-in may move z_u, next to factors that are the user's own.
 _BENDING = 0.5
 
 
-class FactoredKnnParams(DescentParams):
+class FactoredKnnParams(BiasSvdParams):
+    epochs: Epochs = 30
+    decay: Decay = 0.93
     regularization: Regularization = 0.03
-    implied_regularization: ImpliedRegularization = 0.1
+    implied_regularization: ImpliedRegularization = 0.05
     user_factors: bool = Field(
         False, description="Add the term of bias_svd, with as many factors again."
     )
@@ -57,7 +63,8 @@ class FactoredKnn(Svdpp):
 def fit_factored_knn(
     data: Interactions, params: FactoredKnnParams, context: Context
 ) -> FactoredKnn:
-    fit = Factorization(data, params.model_copy(update={"factors": params.width}), context)
+    wide = params.model_copy(update={"factors": params.width})
+    fit = Factorization(data, wide, context, adaptive=params.adaptive)
     implied = ImpliedTastes(data, params.factors, params.implied_regularization, context.pool)
     tied = np.s_[:, : params.factors]
     for rate in fit.rates():
@@ -73,5 +80,5 @@ FACTORED_KNN = Algorithm(
     description="Learns how having rated one item bears on the rating of another.",
     params=FactoredKnnParams,
     fit=fit_factored_knn,
-    memory=lambda data, params: 40 * len(data) + 6 * factor_bytes(data, params.factors),
+    memory=lambda data, params: 40 * len(data) + 6 * factor_bytes(data, params.width),
 )

@@ -19,8 +19,9 @@ from app.kernels.shared.arrays import Floats, Indices
 from app.models.context import Context
 from app.models.contract import Algorithm
 from app.models.factors.model import Taste, factor_bytes
+from app.models.factors.params import Decay, DescentParams, LearningRate, Prior
 from app.models.factors.ridge import Penalties, Regression, RidgeModel, Term
-from app.models.factors.training import Decay, DescentParams, Factorization, LearningRate, Prior
+from app.models.factors.training import Factorization
 from app.models.params import Epochs
 
 # Steps along the first factor grow with mean / deviation. Past this ratio they are held back.
@@ -72,7 +73,7 @@ def _shrink(factors: Floats, typical: float, keep: float) -> None:
 
 
 def fit_funk_svd(data: Interactions, params: FunkSvdParams, context: Context) -> FunkSvd:
-    fit = Factorization(data, params.model_copy(update={"prior": 0}), context)
+    fit = Factorization(data, params.model_copy(update={"prior": 0}), context, adaptive=False)
     level = data.mean / fit.unit
     fit.targets += level
     # The first factors start as the product nearest to the baseline, whose biases then go.

@@ -85,6 +85,9 @@ class Penalties:
         """For a number of ratings, or for each of an array of them."""
         return self.regularization * ratings + self.prior
 
+    def raised(self, rise: float) -> "Penalties":
+        return Penalties(self.bias, rise * self.regularization, rise * self.prior)
+
 
 def ones(rows: int) -> Floats:
     """The features of a bias."""

@@ -7,14 +7,15 @@ from app.data.storable import storable
 from app.kernels.shared.arrays import Floats, Indices
 from app.models.context import Context
 from app.models.contract import Algorithm
-from app.models.factors.bias_svd import BiasSvd
+from app.models.factors.bias_svd import BiasSvd, BiasSvdParams
 from app.models.factors.implied import ImpliedRegularization, ImpliedTastes, shares_of
 from app.models.factors.model import Taste, factor_bytes
+from app.models.factors.params import Prior, Regularization
 from app.models.factors.ridge import Regression
-from app.models.factors.training import DescentParams, Factorization, Prior, Regularization
+from app.models.factors.training import Factorization
 
 
-class SvdppParams(DescentParams):
+class SvdppParams(BiasSvdParams):
     regularization: Regularization = 0.035
     prior: Prior = 3
     implied_regularization: ImpliedRegularization = 3
@@ -37,7 +38,7 @@ class Svdpp(BiasSvd):
 
 
 def fit_svdpp(data: Interactions, params: SvdppParams, context: Context) -> Svdpp:
-    fit = Factorization(data, params, context)
+    fit = Factorization(data, params, context, adaptive=params.adaptive)
     implied = ImpliedTastes(data, params.factors, params.implied_regularization, context.pool)
     for rate in fit.rates():
         fit.run_epoch(rate, anchors=implied.tastes)

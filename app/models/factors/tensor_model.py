@@ -85,4 +85,7 @@ class TensorSvd(Model[TensorTaste]):
         return self.lasting.similar(items, time)
 
     def details(self) -> dict[str, JsonValue]:
-        return {"share_of_ratings_with_times": self.timed_share, "bins": len(self.bins)}
+        return self.lasting.details() | {
+            "share_of_ratings_with_times": self.timed_share,
+            "bins": len(self.bins),
+        }

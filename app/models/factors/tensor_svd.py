@@ -64,7 +64,7 @@ class _TimeProducts:
     def step_bins(self, rate: float) -> None:
         """Take the epoch's steps at once, no further than the curvature shows to be safe."""
         # In the order of the rows, since that of the threads varies.
-        total = np.sum([self._downhill[span][:-1] for span in sorted(self._downhill)], axis=0)
+        total = np.sum([self._downhill.pop(span)[:-1] for span in sorted(self._downhill)], axis=0)
         means, factors = total / np.maximum(self._rows, 1), self._tensor.time_factors[:-1]
         curvature = means[:, CURVATURE:].sum(axis=2, keepdims=True) + self._regularization
         length = _BIN_PACE * rate / (1 + _BIN_PACE * rate * curvature)
@@ -72,7 +72,7 @@ class _TimeProducts:
 
 
 def fit_tensor_svd(data: Interactions, params: TensorSvdParams, context: Context) -> TensorSvd:
-    fit = Factorization(data, params, context)
+    fit = Factorization(data, params, context, adaptive=params.adaptive)
     bins = cut_into_bins(data.times, params.bins)
 
     def planes(counts: Integers) -> Floats:

@@ -19,6 +19,7 @@ from app.models.context import Context
 from app.models.contract import Algorithm
 from app.models.factors.effects import Effect, refit_effects
 from app.models.factors.implied import ImpliedTastes
+from app.models.factors.params import Decay, Prior, Regularization
 from app.models.factors.svdpp import SVDPP, Svdpp, SvdppParams
 from app.models.factors.time_terms import (
     ITEM_BIAS_TERMS,
@@ -37,7 +38,7 @@ from app.models.factors.timeline import (
     timed_share,
     trace_timelines,
 )
-from app.models.factors.training import Decay, Factorization, Prior, Regularization
+from app.models.factors.training import Factorization
 from app.models.params import Epochs, search
 
 
@@ -99,21 +100,22 @@ class _FactorChanges:
         self._slots = np.empty((len(data), len(places)), np.uint32)
         self._weights = np.empty(self._slots.shape, np.float32)
         self._factors = zero_factors(sum(place.size for place in places.values()), params.factors)
-        self._penalties = np.empty(len(self._factors), np.float32)
+        self._multiples = np.empty(len(self._factors), np.float32)
         self._spans, first = {}, 0
         for k, (name, (slots, weights, size)) in enumerate(places.items()):
             self._slots[:, k] = fit.descent.arrange(slots) + first
             self._weights[:, k] = fit.descent.arrange(weights)
             self._spans[name] = span = slice(first, first := first + size)
-            used, owners = slots[weights != 0], np.zeros(size, np.uint32)
-            owners[used] = data.users[weights != 0]
-            whole = self._stiffness[name] * fit.penalties.on_factors(data.user_counts[owners])
-            self._penalties[span] = fit.per_row(whole, np.bincount(used, minlength=size))
+            # A slot's penalty is spread over its own rows, which are fewer than its user's.
+            used, user_rows = weights != 0, np.zeros(size)
+            user_rows[slots[used]] = data.user_counts[data.users[used]]
+            own_rows = np.maximum(np.bincount(slots[used], minlength=size), 1)
+            self._multiples[span] = self._stiffness[name] * user_rows / own_rows
 
     def of_rows(self, span: slice) -> Variations | None:
         if not self._spans:
             return None
-        return Variations(self._slots[span], self._weights[span], self._factors, self._penalties)
+        return Variations(self._slots[span], self._weights[span], self._factors, self._multiples)
 
     def finish(self, unit: float) -> tuple[TimeTerm, ...]:
         self._factors *= unit
@@ -124,7 +126,7 @@ class _FactorChanges:
 
 
 def fit_time_svdpp(data: Interactions, params: TimeSvdppParams, context: Context) -> TimeSvdpp:
-    fit = Factorization(data, params, context)
+    fit = Factorization(data, params, context, adaptive=params.adaptive)
     implied = ImpliedTastes(data, params.factors, params.implied_regularization, context.pool)
     timelines = trace_timelines(data.users, data.times, data.n_users, params.drift_exponent)
     bins = cut_into_bins(data.times, params.bins)

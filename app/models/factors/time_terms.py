@@ -167,8 +167,8 @@ class TimeSvdpp(Model[ChangingTaste]):
 
     def details(self) -> dict[str, JsonValue]:
         terms = *self.users.biases, *self.item_terms, *self.users.factors
-        return {
+        return self.lasting.details() | {
             "share_of_ratings_with_times": self.timed_share,
             "bins": len(self.bins),
-            "penalties": {term.name: term.penalty for term in terms},
+            "time_penalties": {term.name: term.penalty for term in terms},
         }
