@@ -15,6 +15,7 @@ from app.db.transaction import State, Writer
 from app.db.versions import Version
 from app.errors import NoDataError, NotFoundError, SnapshotError
 from app.evaluation.validation import Probe, ValidationReport, validate
+from app.models.descent import recorded_losses
 from app.models.recommender import train
 from app.models.registry import STAND_INS, Spec, algorithm
 from app.snapshots.trained import Trained
@@ -77,7 +78,8 @@ def _make_version(shop: Workshop, running: RunningJob, order: _Order, started: f
     if validation is not None:
         context = replace(context, earlier=validation.details)
     validated = time.perf_counter()
-    recommender = train(spec, rows, rules, context)
+    with recorded_losses() as losses:
+        recommender = train(spec, rows, rules, context)
     summary = {
         "fit_seconds": time.perf_counter() - validated,
         "load_seconds": loaded - started,
@@ -98,7 +100,7 @@ def _make_version(shop: Workshop, running: RunningJob, order: _Order, started: f
         cutoff_at=order.read_at,
         created_at=now_microseconds(),
         summary=summary,
-        details=recommender.model.details(),
+        details=recommender.model.details() | ({"training_loss": losses} if losses else {}),
         validation=_flat(validation.report) if validation else None,
         held_back=validation.held_back if validation else None,
     )
