@@ -13,6 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 
 from app.api.access import Access
+from app.api.dashboard import page
 from app.api.observing import Observing
 from app.api.problems import explain_error
 from app.api.routes import (
@@ -22,6 +23,7 @@ from app.api.routes import (
     exports,
     feedback,
     imports,
+    insights,
     jobs,
     keys,
     lists,
@@ -31,6 +33,7 @@ from app.api.routes import (
     users,
 )
 from app.db.migrate import migrate
+from app.serving.explorer import Explorer
 from app.serving.service import Service
 from app.settings import Settings
 
@@ -48,6 +51,7 @@ _TOPICS = (
     evaluation,
     jobs,
     keys,
+    insights,
     operations,
 )
 _THREADS = 32
@@ -62,7 +66,7 @@ def create_app(settings: Settings) -> FastAPI:
         service.start()
         access = Access(service)
         access.ensure_admin_key()
-        yield {"service": service, "access": access}
+        yield {"service": service, "access": access, "explorer": Explorer(service.mirror)}
         service.stop()
 
     app = FastAPIOffline(
@@ -77,6 +81,7 @@ def create_app(settings: Settings) -> FastAPI:
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
     app.router.routes[:0] = [route for topic in _TOPICS for route in topic.routes]
+    app.router.routes.extend(page.routes)
     _declare_keys(app)
     if settings.cors_origins:
         app.add_middleware(

@@ -1,0 +1,3 @@
+// The two kinds of algorithm, in words.
+
+export const TASKS = { rating: "Predicts ratings", ranking: "Ranks items" };
