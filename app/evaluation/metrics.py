@@ -7,7 +7,6 @@ from pydantic import BaseModel, ConfigDict, Field
 
 from app.data.event_types import EventTypes
 from app.data.feedback import Feedback, in_order, ratings_in
-from app.errors import InvalidInputError
 from app.evaluation.sampling import of_some_users
 from app.evaluation.scoring import HistoryOf, Lister, score_ratings
 from app.evaluation.tallies import Difference, Tally
@@ -42,15 +41,6 @@ class Evaluation(Report):
         "on them, its metrics flatter it."
     )
     n: int | None = Field(description="The length of the lists, if any were judged.")
-
-    def metric(self, name: str) -> float:
-        """One metric, or a refusal that says why there is none."""
-        if name in self.metrics:
-            return self.metrics[name]
-        raise InvalidInputError(
-            f"No {name} was measured. rmse and mae need a rating model and test ratings; the "
-            f"others need liked test rows. Measured: {', '.join(self.metrics) or 'nothing'}"
-        )
 
 
 class Gap(Report):

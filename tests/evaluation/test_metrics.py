@@ -9,7 +9,6 @@ from app.compute.pool import Pool
 from app.data.event_types import EventType, EventTypes
 from app.data.feedback import NO_FEEDBACK, of_user
 from app.data.splits import Split
-from app.errors import InvalidInputError
 from app.evaluation.metrics import evaluate
 from app.models.context import Context
 from app.models.popular import Popular
@@ -117,14 +116,11 @@ def test_more_relevant_items_than_n_and_a_user_with_no_test_rows():
     assert (result.users, result.skipped_users) == (1, 1)
 
 
-def test_a_ranking_model_refuses_to_give_an_rmse():
+def test_a_ranking_model_has_no_rmse():
     training, test = halves(tastes())
     result = run(fit("popular", training), test, training)
     assert set(result.metrics) == RANKING_METRICS
     assert result.ignored_rows == np.count_nonzero(test["value"] < 3)
-    assert result.metric("ndcg") == result.metrics["ndcg"]
-    with pytest.raises(InvalidInputError, match="need a rating model"):
-        result.metric("rmse")
 
 
 def test_an_unknown_item_is_a_miss_at_the_middle_rank_weighed_by_strength():
