@@ -30,7 +30,8 @@ from app.models.params import Params
 
 # The work of the final chains at an effort of 1, by the number of rows; see `_sweep_work`.
 _WORK = {5e3: 1e7, 2e4: 4e8, 1e5: 2e9, 1e6: 2e10, 1e7: 9e10}
-_SWEEP_OVERHEAD, _LEAST_SWEEPS = 400_000, 24
+_SWEEP_STEPS, _ROW_STEPS, _DRIFT_STEPS, _OWNER_STEPS = 400_000, 3, 12, 13
+_LEAST_SWEEPS = 24
 # Past this length, a fresh chain adds more to the average than a longer one.
 _LONGEST_CHAIN = 400
 # Trials get this much work again. With fewer rows, their results would be mostly luck.
@@ -57,10 +58,10 @@ class RatingChoices(Choices):
 
 
 def _sweep_work(form: Form, data: Interactions) -> float:
-    """In steps of one factor on one rating, which a user or an item takes about seven of."""
-    per_row = form.factors + (15 if form.time_effects else 3)
-    per_owner = 7 * form.factors
-    return _SWEEP_OVERHEAD + per_row * len(data) + per_owner * (data.n_users + data.n_items)
+    """In steps of one factor on one rating."""
+    per_row = form.factors + _ROW_STEPS + _DRIFT_STEPS * form.time_effects
+    per_owner = _OWNER_STEPS * form.factors
+    return _SWEEP_STEPS + per_row * len(data) + per_owner * (data.n_users + data.n_items)
 
 
 def _sweeps(form: Form, data: Interactions, effort: float) -> int:
