@@ -11,7 +11,7 @@ from app.kernels.shared.arrays import Floats
 
 _SHARE_OF_ROWS, _MOST_ROWS = 0.02, 10_000
 _SHARE_OF_EPOCHS = 0.6
-_STANDARD_ERRORS = 1.5
+_STANDARD_ERRORS = 1
 # A mean squared product far below this, on targets of variance 1, is too faint to do harm.
 _FAINT = 0.003
 _LARGEST_RISE = 2

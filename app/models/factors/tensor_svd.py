@@ -21,8 +21,10 @@ from app.models.factors.training import Factorization
 from app.models.params import search
 
 # A product of three factors that all start near zero stays there, so these start larger.
-_TRIPLE_DEVIATION = 0.1
+_TRIPLE_DEVIATION = 0.2
 _WAVE_HEIGHTS = (0.2, 0.1, 1.0)  # of y, z and l
+# Many traits may change along the same wave, and each takes a factor of l.
+_FACTORS_PER_WAVE = (1, 1, 4)
 # In an epoch, a bin's factors move as far as those of a user with this many ratings.
 _BIN_PACE = 30
 
@@ -40,10 +42,11 @@ class TensorSvdParams(BiasSvdParams):
 
 def _waves(bins: int, factors: int) -> Floats:
     """Cosines over the bins, so that neighbouring bins start alike; the slowest are the highest."""
-    frequencies = np.arange(1, min(factors, bins - 1) + 1)
-    waves = np.cos(np.outer((np.arange(bins) + 0.5) * np.pi / bins, frequencies))
-    planes = np.zeros((bins + 1, len(_WAVE_HEIGHTS), padded_width(factors)), np.float32)
-    planes[:bins, :, frequencies - 1] = waves[:, None] * np.outer(_WAVE_HEIGHTS, frequencies**-0.5)
+    frequencies = 1 + np.arange(factors) // np.array(_FACTORS_PER_WAVE)[:, None]
+    heights = np.array(_WAVE_HEIGHTS)[:, None] * frequencies**-0.5 * (frequencies < bins)
+    phases = (np.arange(bins) + 0.5) * np.pi / bins
+    planes = np.zeros((bins + 1, len(heights), padded_width(factors)), np.float32)
+    planes[:bins, :, :factors] = heights * np.cos(np.multiply.outer(phases, frequencies))
     return planes
 
 

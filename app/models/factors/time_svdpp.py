@@ -17,11 +17,11 @@ from app.kernels.sgd import Variations
 from app.kernels.shared.vectors import padded_width, zero_factors
 from app.models.context import Context
 from app.models.contract import Algorithm
-from app.models.factors.effects import Effect, refit_effects
+from app.models.factors.effects import MOST_PENALTY, Effect, refit_effects
 from app.models.factors.implied import ImpliedTastes
 from app.models.factors.params import Decay, Prior, Regularization
 from app.models.factors.svdpp import SVDPP, Svdpp, SvdppParams
-from app.models.factors.time_terms import (
+from app.models.factors.time_model import (
     ITEM_BIAS_TERMS,
     USER_BIAS_TERMS,
     USER_FACTOR_TERMS,
@@ -40,6 +40,9 @@ from app.models.factors.timeline import (
 )
 from app.models.factors.training import Factorization
 from app.models.params import Epochs, search
+
+# For a user who rated on few days, b_u takes up their moods, which then seem fainter than they are.
+_MOST_DAY_PENALTY = 20.0
 
 
 class TimeSvdppParams(SvdppParams):
@@ -71,7 +74,8 @@ class TimeSvdppParams(SvdppParams):
         3,
         ge=0.01,
         le=1e4,
-        description="The penalty on the shift in a user's taste, as a multiple of that on it.",
+        description="The penalty on the shift in a user's taste, as a multiple of the penalty on "
+        "their lasting taste.",
         json_schema_extra=search(0.5, 30),
     )
     day_stiffness: float = Field(
@@ -134,8 +138,9 @@ def fit_time_svdpp(data: Interactions, params: TimeSvdppParams, context: Context
     def wanted(name: str) -> bool:
         return data.has_times and getattr(params, name)
 
-    def effect(place: Place) -> Effect:
-        return Effect(place, fit.descent, params.time_regularization)
+    def effect(name: str, place: Place) -> Effect:
+        most = _MOST_DAY_PENALTY if name == "user_day" else MOST_PENALTY
+        return Effect(place, fit.descent, params.time_regularization, most)
 
     def user_place(name: str) -> Place:
         return (USER_BIAS_TERMS | USER_FACTOR_TERMS)[name](timelines, data.users, data.times)
@@ -143,8 +148,12 @@ def fit_time_svdpp(data: Interactions, params: TimeSvdppParams, context: Context
     def item_place(name: str) -> Place:
         return ITEM_BIAS_TERMS[name](bins, data.times).within(data.items, data.n_items)
 
-    user_effects = {name: effect(user_place(name)) for name in USER_BIAS_TERMS if wanted(name)}
-    item_effects = {name: effect(item_place(name)) for name in ITEM_BIAS_TERMS if wanted(name)}
+    user_effects = {
+        name: effect(name, user_place(name)) for name in USER_BIAS_TERMS if wanted(name)
+    }
+    item_effects = {
+        name: effect(name, item_place(name)) for name in ITEM_BIAS_TERMS if wanted(name)
+    }
     changes = _FactorChanges(
         {name: user_place(name) for name in USER_FACTOR_TERMS if wanted(name)}, data, fit, params
     )
