@@ -40,7 +40,7 @@ def best_products(
     factors: Floats,
     biases: Floats,
     order: Indices,
-    bounds: Floats,
+    bounds: tuple[Floats, Floats, Floats],
     allowed: Mask,
     hidden: Indices,
     n: int,
@@ -48,10 +48,11 @@ def best_products(
 ) -> tuple[Indices, Floats]:
     """The n best of `score_items`, as `select_best` would find them, without scoring most items.
 
-    By Cauchy-Schwarz no item scores over offset + b_i + ‖vector‖‖q_i‖. `order` is that of falling
-    norm, and the rows of `bounds` hold, in that order: ‖q_i‖, b_i and the largest b from i on.
+    By Cauchy-Schwarz no item scores over offset + b_i + ‖vector‖‖q_i‖. `bounds` holds, in `order`,
+    ‖q_i‖, b_i and the largest b from i on, by which the search ends early. Unless the order is
+    that of falling norm, give +∞ for the last.
     """
-    norms, own_biases, later_biases = bounds[0], bounds[1], bounds[2]
+    norms, own_biases, later_biases = bounds
     is_hidden = np.zeros(len(order), np.bool_)
     for item in hidden:
         is_hidden[item] = True

@@ -36,7 +36,7 @@ def test_best_products_is_the_start_of_a_stable_sort(n, bias_range, taste):
     norms = np.linalg.norm(factors, axis=1)
     order = np.argsort(-norms).astype(np.uint32)
     later = [biases[order[place:]].max() for place in range(2000)]
-    bounds = np.array([norms[order], biases[order], later], np.float32)
+    bounds = norms[order], biases[order], np.array(later)
 
     items, best = best_products(
         vector, -4.0, factors, biases, order, bounds, allowed, hidden, n, lanes_of(factors)

@@ -12,10 +12,21 @@ from pydantic import JsonValue
 from app.data.interactions import History
 from app.data.storable import storable
 from app.kernels.scaling import add_scaled, unit_scale
-from app.kernels.shared.arrays import Doubles, Floats, Indices
+from app.kernels.selection import select_best
+from app.kernels.shared.arrays import Doubles, Floats, Indices, Mask
 from app.models.blends.pauses import UNKNOWN, Clock, latest_of
 from app.models.blends.weighted import blend_similar
 from app.models.contract import Explanation, Model
+from app.models.factors.implicit_model import ImplicitAls
+
+# Below this, only the scores themselves can tell a deviation from rounding.
+_LEAST_DEVIATION = 1e-5
+
+
+class Voice(NamedTuple):
+    place: int
+    member: Model[Any]
+    weight: float
 
 
 class Standing(NamedTuple):
@@ -39,10 +50,10 @@ class ScaledSum(Model[Standing]):
         return self._n_items
 
     @cached_property
-    def _voices(self) -> list[list[tuple[int, Model[Any], float]]]:
-        """For each pause, the place, model and weight of the members that have a say."""
+    def _voices(self) -> list[list[Voice]]:
+        """For each pause, the members that have a say."""
         return [
-            [(place, self.members[place], weight) for place, weight in enumerate(row) if weight]
+            [Voice(place, self.members[place], own) for place, own in enumerate(row) if own]
             for row in self.weights.tolist()
         ]
 
@@ -55,10 +66,28 @@ class ScaledSum(Model[Standing]):
         return Standing(states, latest_of(history.times))
 
     def score_all(self, state: Standing, time: float) -> Floats:
+        return self._add_up(self._voices[self.clock.pause(state.latest, time)], state, time)
+
+    def _add_up(self, voices: list[Voice], state: Standing, time: float) -> Floats:
         total = np.zeros(self._n_items, np.float32)
-        for place, member, weight in self._voices[self.clock.pause(state.latest, time)]:
+        for place, member, weight in voices:
             add_scaled(total, member.score_all(state.states[place], time), weight)
         return total
+
+    def top_n(
+        self, state: Standing, time: float, allowed: Mask, hidden: Indices, n: int
+    ) -> tuple[Indices, Floats]:
+        """A factor model is the dearest to score in full, so it goes last and skips most items."""
+        voices = self._voices[self.clock.pause(state.latest, time)]
+        for place, member, weight in voices:
+            if isinstance(member, ImplicitAls):
+                taste = state.states[place]
+                if (deviation := member.deviation(taste)) > _LEAST_DEVIATION:
+                    rest = [voice for voice in voices if voice.place != place]
+                    vector = taste.vector * (weight / deviation)
+                    others = self._add_up(rest, state, time)
+                    return member.top_n_added(vector, others, allowed, hidden, n)
+        return select_best(self._add_up(voices, state, time), allowed, hidden, n)
 
     def score(self, state: Standing, items: Indices, times: Doubles) -> Floats:
         """Scaling takes every item's score, so the items that share a time share a pass."""

@@ -8,19 +8,18 @@ A row's penalty may grow with its total confidence, as λ_u ∝ (Σ_i c_ui)^ν (
 from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field, JsonValue
+from pydantic import Field
 
-from app.compute.pool import Pool
-from app.data.interactions import History, Interactions, SparseRows
-from app.data.storable import storable
-from app.kernels.shared.arrays import Doubles, Floats
+from app.data.interactions import Interactions, SparseRows
+from app.kernels.shared.arrays import Floats
 from app.kernels.shared.vectors import zero_factors
 from app.models.context import Context
-from app.models.contract import Algorithm, Explanation
-from app.models.factors.model import FactorModel, Taste, factor_bytes, random_factors
-from app.models.factors.solver import EXACT, diagonalize, solve
+from app.models.contract import Algorithm
+from app.models.factors.implicit_model import ImplicitAls, Penalty, solve_side
+from app.models.factors.model import factor_bytes, random_factors
+from app.models.factors.solver import EXACT, diagonalize
 from app.models.params import Epochs, Factors, RankingParams, search
-from app.models.strengths import StrengthCurve, fit_curve
+from app.models.strengths import fit_curve
 
 _INITIAL_DEVIATION = 0.03
 _STEPS = 2
@@ -59,79 +58,6 @@ class ImplicitAlsParams(RankingParams):
         description="At 0 all users and items get the same penalty; at 1 it is in proportion to "
         "their total confidence.",
         json_schema_extra=search(0, 1, log=False),
-    )
-
-
-@storable
-class Penalty:
-    """λ for the rows of one side: `average`, times a row's relative total confidence to a power."""
-
-    average: float
-    power: float
-    mean_confidence: float
-
-    def of(self, boosts: SparseRows, columns: int) -> Floats:
-        if self.power == 0:
-            return np.full(len(boosts.starts) - 1, self.average, np.float32)
-        running = np.concatenate(([0], np.cumsum(boosts.values, dtype=np.float64)))
-        confidences = 1 + np.diff(running[boosts.starts]) / columns
-        penalties = self.average * (confidences / self.mean_confidence) ** self.power
-        return penalties.astype(np.float32)
-
-
-@storable
-class ImplicitAls(FactorModel):
-    """The item factors are rotated so that YᵀY is the diagonal matrix of `spectrum`."""
-
-    spectrum: Floats
-    curve: StrengthCurve
-    alpha: float
-    penalty: Penalty
-
-    def _boosts(self, history: History) -> SparseRows:
-        boosts = np.float32(self.alpha) * self.curve.of(history.values)
-        return SparseRows(np.array([0, len(boosts)]), history.items, boosts)
-
-    def fold_in(self, history: History) -> Taste:
-        boosts = self._boosts(history)
-        ridges = self.penalty.of(boosts, self.n_items)
-        vector = zero_factors(1, len(self.spectrum))
-        _solve_side(boosts, ridges, self.item_factors, vector, self.spectrum, EXACT)
-        return Taste(0.0, vector[0])
-
-    def explain(self, state: Taste, history: History, item: int, time: float) -> Explanation:
-        """p̂_ui = Σ_j (y_iᵀ Wᵘ y_j) c_uj, with Wᵘ = (YᵀCᵘY + λI)⁻¹."""
-        boosts = self._boosts(history)
-        liked: Doubles = self.item_factors[history.items].astype(np.float64)
-        system = (liked.T * boosts.values) @ liked
-        system += np.diag(self.spectrum + self.penalty.of(boosts, self.n_items))
-        similarities = liked @ np.linalg.solve(system, self.item_factors[item])
-        return Explanation(0.0, (similarities * (1 + boosts.values)).astype(np.float32))
-
-    def details(self) -> dict[str, JsonValue]:
-        return {"alpha": self.alpha, "regularization": self.penalty.average}
-
-
-def _solve_side(
-    boosts: SparseRows,
-    ridges: Floats,
-    fixed: Floats,
-    solved: Floats,
-    spectrum: Floats,
-    steps: int,
-    pool: Pool | None = None,
-) -> None:
-    """x_u = (YᵀY + Yᵀ(Cᵘ − I)Y + λ_u I)⁻¹ YᵀCᵘp(u), where the boosts are c_ui − 1."""
-    solve(
-        boosts,
-        boosts.values + 1,
-        ridges=ridges,
-        diagonal=spectrum,
-        mean_squares=spectrum / np.float32(len(fixed)),
-        fixed=fixed,
-        solved=solved,
-        steps=steps,
-        pool=pool,
     )
 
 
@@ -181,7 +107,7 @@ def fit_implicit_als(
         rows: SparseRows, ridges: Floats, fixed: Floats, solved: Floats, steps: int
     ) -> Floats:
         spectrum = diagonalize(fixed, solved, params.factors, context.pool)
-        _solve_side(rows, ridges, fixed, solved, spectrum, steps, context.pool)
+        solve_side(rows, ridges, fixed, solved, spectrum, steps, context.pool)
         return spectrum
 
     for epoch in context.steps(params.epochs):

@@ -78,11 +78,11 @@ class FactorModel(Model[Taste]):
         return np.sqrt(np.einsum("if,if->i", self.item_factors, self.item_factors))
 
     @cached_property
-    def _by_falling_norm(self) -> tuple[Indices, Floats]:
+    def _by_falling_norm(self) -> tuple[Indices, tuple[Floats, Floats, Floats]]:
         order = np.argsort(-self._norms).astype(np.uint32)
         biases = self.item_biases[order]
-        later_biases = np.maximum.accumulate(biases[::-1])[::-1]
-        return order, np.stack((self._norms[order], biases, later_biases))
+        later_biases = np.maximum.accumulate(biases[::-1])[::-1].copy()
+        return order, (self._norms[order], biases, later_biases)
 
     @cached_property
     def _inverse_norms(self) -> Floats:

@@ -5,6 +5,7 @@ import pytest
 
 from app.data.splits import Split
 from app.data.timestamps import DAY
+from app.kernels.selection import select_best
 from app.models.blends.pauses import PAUSES, Clock
 from app.models.blends.rehearsal import rehearse
 from app.models.blends.scaled import ScaledSum
@@ -31,6 +32,21 @@ def test_a_score_is_the_weighted_sum_of_scores_scaled_per_user():
     taste, counts = (member.score_all(member.user_state(3), START) for member in members)
     expected = 0.7 * taste / taste.std() + 0.3 * counts / counts.std()
     np.testing.assert_allclose(model.score_all(model.user_state(3), START), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("weights", [[0.1, 0.9], [0.8, 0.2], [0, 1]])
+def test_skipping_items_changes_no_list(weights):
+    data = journeys(n_items=700)
+    members = fit("next_item", data), fit("implicit_als", data, factors=8, regularization=1)
+    model = ScaledSum(members, np.tile(weights, (len(PAUSES), 1)), Clock.of(data), {})
+    allowed = np.arange(data.n_items) % 3 > 0
+    for history in map(data.history, range(20)):
+        state = model.user_state(history.user)
+        items, scores = model.top_n(state, START, allowed, history.items, 10)
+        every = model.score_all(state, START)
+        np.testing.assert_allclose(scores, every[items], rtol=1e-4)
+        expected = select_best(every, allowed, history.items, 10)[1]
+        np.testing.assert_allclose(scores, expected, rtol=1e-4)
 
 
 def test_a_visit_follows_the_latest_items_and_a_return_does_not():
