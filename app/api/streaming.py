@@ -67,7 +67,7 @@ class Download(Response):
         self.init_headers({"content-disposition": f'attachment; filename="{filename}"'})
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
-        with suppress(ClientDisconnect):
+        with suppress(ClientDisconnect, TimeoutError):
             async with watching_client(receive) as check:
                 chunks, thread = self._chunks(check), ThreadPoolExecutor(1)
 

@@ -16,6 +16,7 @@ app = typer.Typer(
 app.command()(processes.serve)
 app.command()(processes.worker)
 app.command()(processes.migrate)
+app.command("compile")(processes.compile_kernels)
 app.command("import")(files.import_file)
 app.command()(files.export)
 app.command()(models.train)

@@ -4,7 +4,7 @@ import json
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from sqlalchemy import JSON, Connection, Select, Table, select
+from sqlalchemy import JSON, Connection, Select, Table, exc, select
 
 from app.db import tables
 from app.db.transaction import Reader
@@ -48,14 +48,22 @@ def insert_page(connection: Connection, table: Table, columns: Sequence[str], pa
     quote = connection.dialect.identifier_preparer.quote
     target = f"{quote(table.name)} ({', '.join(map(quote, columns))})"
     if connection.dialect.name == "postgresql":
-        arrays = (f"%s::{table.c[name].type.compile(connection.dialect)}[]" for name in columns)
-        connection.exec_driver_sql(
-            f"INSERT INTO {target} SELECT * FROM unnest({', '.join(arrays)})",
-            tuple(map(list, zip(*page, strict=True))),
-        )
+        _copy(connection, target, page)
     else:
         marks = ", ".join("?" * len(columns))
         connection.exec_driver_sql(f"INSERT INTO {target} VALUES ({marks})", list(page))
+
+
+def _copy(connection: Connection, target: str, page: Page) -> None:
+    statement = f"COPY {target} FROM STDIN"
+    driver: Any = connection.connection.driver_connection
+    try:
+        with driver.cursor() as cursor, cursor.copy(statement) as copy:
+            for row in page:
+                copy.write_row(row)
+    except driver.OperationalError as error:
+        # As SQLAlchemy would have raised it, so that it is known for an outage.
+        raise exc.OperationalError(statement, None, error) from error
 
 
 def _stored(value: object, is_json: bool) -> object:

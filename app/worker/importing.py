@@ -56,6 +56,7 @@ def _begin(staged: StagedFile, running: RunningJob) -> dict[str, int]:
     if staged.report.kind == "events":
         for batch in staged.batches(size):
             types |= dict.fromkeys(batch.types if isinstance(batch, EventBatch) else ())
+            running.report(_CHECKING_SHARE)
     with running.write() as writer:
         register_types(writer, types)
         place = {"batch_rows": size, "batches": 0}

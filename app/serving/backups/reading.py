@@ -51,6 +51,8 @@ class Backup:
             manifest = Manifest.model_validate_json(text)
         if manifest.schema_revision not in known_revisions():
             raise _too_new(origin)
+        if "state" in manifest.tables and manifest.tables["state"].rows != 1:
+            raise DamagedError("its state is not one row")
         return manifest
 
     def dumps(self, manifest: Manifest) -> dict[str, Dump]:
