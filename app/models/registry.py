@@ -22,12 +22,39 @@ from app.models.params import Params
 
 # Named rather than imported, since blends look their members up here.
 _ALGORITHMS = {
+    "auto_rating": "auto.rating.AUTO_RATING",
+    "auto_ranking": "auto.ranking.AUTO_RANKING",
+    "global_mean": "averages.GLOBAL_MEAN",
+    "user_mean": "averages.USER_MEAN",
+    "item_mean": "averages.ITEM_MEAN",
+    "class_mean": "averages.CLASS_MEAN",
     "baseline": "baseline.BASELINE",
+    "user_knn": "neighbors.knn.USER_KNN",
+    "item_knn": "neighbors.knn.ITEM_KNN",
+    "time_item_knn": "neighbors.time_item_knn.TIME_ITEM_KNN",
+    "learned_knn": "neighbors.learned_knn.LEARNED_KNN",
+    "factored_knn": "factors.factored_knn.FACTORED_KNN",
+    "truncated_svd": "factors.truncated_svd.TRUNCATED_SVD",
+    "funk_svd": "factors.funk_svd.FUNK_SVD",
     "bias_svd": "factors.bias_svd.BIAS_SVD",
+    "als": "factors.als.ALS",
+    "svdpp": "factors.svdpp.SVDPP",
+    "tensor_svd": "factors.tensor_svd.TENSOR_SVD",
+    "time_svdpp": "factors.time_svdpp.TIME_SVDPP",
+    "bayesian": "bayesian.algorithm.BAYESIAN",
+    "cascade": "blends.cascade.CASCADE",
+    "linear_blend": "blends.linear.LINEAR_BLEND",
+    "neural_blend": "blends.neural.NEURAL_BLEND",
     "popular": "popular.POPULAR",
     "implicit_als": "factors.implicit_als.IMPLICIT_ALS",
+    "implicit_knn": "item_to_item.implicit_knn.IMPLICIT_KNN",
+    "ease": "item_to_item.ease.EASE",
+    "next_item": "item_to_item.next_item.NEXT_ITEM",
+    "ranking_blend": "blends.ranking.RANKING_BLEND",
 }
 ALGORITHM_NAMES = tuple(_ALGORITHMS)
+# Quick algorithms that serve while a slow one's first version trains.
+STAND_INS = {"auto_rating": "bias_svd", "auto_ranking": "implicit_als"}
 
 
 @cache

@@ -13,7 +13,7 @@ EVENT_TYPES = [
     ("purchase", 10, None),
     ("dismiss", 0, None),
 ]
-MODELS = [("ratings", "bias_svd"), ("ranking", "implicit_als")]
+MODELS = [("ratings", "auto_rating"), ("ranking", "auto_ranking")]
 
 
 def upgrade() -> None:
