@@ -17,7 +17,7 @@ LATEST_TIME = datetime(2200, 1, 1, tzinfo=UTC)
 # A Unix time this large is in milliseconds: as seconds it would be past the year 2600.
 UNIX_MILLISECONDS_FROM = 2e10
 
-BATCH_ROWS = 100_000
+BATCH_ROWS = 250_000
 PAGE_ROWS = 10_000
 LIST_LENGTH = 10_000
 FILTER_CONDITIONS = 50

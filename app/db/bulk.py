@@ -4,6 +4,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from itertools import chain, repeat
 from typing import Any, TypeVar
 
+from pydantic_core import to_json
 from sqlalchemy import Table
 
 from app.db.transaction import Writer
@@ -34,7 +35,7 @@ def insert_columns(
     if connection.dialect.name == "postgresql":
         arrays = (f"%s::{table.c[name].type.compile(connection.dialect)}[]" for name in columns)
         source = f"SELECT *, {writer.revision} FROM unnest({', '.join(arrays)})"
-        return insert(source, tuple(list(column) for column in columns.values()))
+        return insert(source, tuple(map(_as_array, columns.values())))
 
     width = len(columns) + 1
     row = f"({', '.join('?' * width)})"
@@ -43,3 +44,9 @@ def insert_columns(
         insert(f"VALUES {', '.join([row] * (len(part) // width))}", tuple(part))
         for part in chunks(cells, _VALUES_ROWS * width)
     )
+
+
+def _as_array(column: Sequence[Any]) -> list[Any] | str:
+    """Numbers go as an array literal, which is JSON in braces and far quicker to write."""
+    values = list(column)
+    return values if isinstance(values[0], str) else f"{{{to_json(values)[1:-1].decode()}}}"

@@ -26,7 +26,7 @@ def type_keys(writer: Writer, names: Sequence[str]) -> list[int]:
 
 
 def register_types(writer: Writer, names: Collection[str]) -> dict[str, int]:
-    keys = dict(writer.connection.execute(_KEYS).tuples().all())
+    keys = dict(writer.connection.execute(_KEYS).all())
     new = [name for name in dict.fromkeys(map(str.lower, names)) if name not in keys]
     if len(keys) + len(new) > EVENT_TYPES:
         raise InvalidInputError(

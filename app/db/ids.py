@@ -48,7 +48,7 @@ def item_keys(writer: Writer, ids: Sequence[str]) -> list[int]:
 def _find(reader: Reader, query: Select[str, int], ids: Iterable[str]) -> dict[str, int]:
     keys: dict[str, int] = {}
     for part in chunks(list(set(ids))):
-        keys.update(reader.connection.execute(query, {"ids": part}).tuples().all())
+        keys.update(reader.connection.execute(query, {"ids": part}).all())
     return keys
 
 

@@ -1,5 +1,6 @@
 """The job queue, as those who ask for work see it. `db.leases` is the workers' side."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, Literal
@@ -65,9 +66,9 @@ def open_jobs(reader: Reader) -> list[Job]:
     return _where(reader, jobs.c.status.in_(OPEN))
 
 
-def count_by_outcome(reader: Reader) -> list[tuple[str, str, int]]:
+def count_by_outcome(reader: Reader) -> Sequence[tuple[str, str, int]]:
     query = select(jobs.c.kind, jobs.c.status, func.count()).group_by(jobs.c.kind, jobs.c.status)
-    return list(reader.connection.execute(query).tuples())
+    return reader.connection.execute(query).all()
 
 
 def enqueue(

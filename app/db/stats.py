@@ -28,7 +28,7 @@ def count_all(reader: Reader) -> Counts:
 
     rating_rows = execute(grouped(ratings, ratings.c.value)).all()
     event_rows = execute(grouped(events, events.c.type_key)).all()
-    names = dict(execute(select(event_types.c.key, event_types.c.name)).tuples().all())
+    names = dict(execute(select(event_types.c.key, event_types.c.name)).all())
     return Counts(
         users=execute(select(func.count()).where(users.c.key == users.c.account)).scalar_one(),
         items=execute(select(func.count()).select_from(items)).scalar_one(),

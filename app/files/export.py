@@ -7,7 +7,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Any, Literal
 
-from app.data.timestamps import from_microseconds
+from app.data.timestamps import optional_iso_time
 from app.files.escaping import guard
 from app.files.workspace import literal, open_workspace
 
@@ -64,13 +64,7 @@ def write_table(
 
 
 def _with_iso_times(page: Page, place: int) -> Page:
-    return [(*row[:place], _iso_time(row[place]), *row[place + 1 :]) for row in page]
-
-
-def _iso_time(microseconds: int | None) -> str | None:
-    if microseconds is None:
-        return None
-    return from_microseconds(microseconds).isoformat().replace("+00:00", "Z")
+    return [(*row[:place], optional_iso_time(row[place]), *row[place + 1 :]) for row in page]
 
 
 def _write_csv(names: list[str], pages: Iterable[Page]) -> Iterator[bytes]:

@@ -3,7 +3,6 @@
 import time
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import Any
 
 from app.data.storable import stored_bytes
 from app.data.timestamps import now_microseconds
@@ -14,7 +13,7 @@ from app.db.models import ModelRow
 from app.db.transaction import State, Writer
 from app.db.versions import Version
 from app.errors import NoDataError, NotFoundError, SnapshotError
-from app.evaluation.validation import Probe, ValidationReport, validate
+from app.evaluation.validation import Probe, validate
 from app.models.descent import recorded_losses
 from app.models.recommender import train
 from app.models.registry import STAND_INS, Spec, algorithm
@@ -101,13 +100,9 @@ def _make_version(shop: Workshop, running: RunningJob, order: _Order, started: f
         created_at=now_microseconds(),
         summary=summary,
         details=recommender.model.details() | ({"training_loss": losses} if losses else {}),
-        validation=_flat(validation.report) if validation else None,
+        validation=validation.report.flat() if validation else None,
         held_back=validation.held_back if validation else None,
     )
-
-
-def _flat(report: ValidationReport) -> dict[str, Any]:
-    return report.metrics | report.model_dump(mode="json", exclude={"metrics"})
 
 
 def _stand_in_for(model: ModelRow) -> Spec:

@@ -12,9 +12,9 @@ def test_a_storable_is_frozen():
         Index(np.arange(3)).keys = np.arange(2)
 
 
-def test_a_name_cannot_be_taken_twice():
-    with pytest.raises(TypeError, match="named Index"):
-        storable(type("Index", (), {}))
+def test_classes_of_one_name_are_told_apart_by_their_module():
+    other = storable(type("Index", (), {"__module__": "elsewhere"}))
+    assert STORABLE_CLASSES["elsewhere.Index"] is other
     assert STORABLE_CLASSES["app.data.interactions.Index"] is Index
 
 
