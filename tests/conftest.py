@@ -1,4 +1,3 @@
-import os
 from contextlib import ExitStack, closing
 
 import pytest
@@ -9,6 +8,7 @@ from app.db.database import Database
 from app.db.migrate import migrate
 from app.settings import Settings
 from tests.support.postgres import Cluster, find_programs
+from tests.support.programs import require
 from tests.support.server import Server
 
 # Compiling a kernel would pass any deadline.
@@ -17,13 +17,19 @@ settings.load_profile("quick")
 keep_blas_serial()
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """A module's tests stay on one process, where they share its servers."""
+    for item in items:
+        if item.get_closest_marker("xdist_group") is None:
+            item.add_marker(pytest.mark.xdist_group(item.nodeid.partition("::")[0]))
+
+
 @pytest.fixture(scope="session")
 def postgres():
-    programs = find_programs()
-    if programs is None:
-        absent = pytest.fail if os.environ.get("CI") else pytest.skip
-        absent("PostgreSQL is not installed, so only SQLite is tested")
-    cluster = Cluster(programs)
+    cluster = Cluster(
+        require(find_programs(), "PostgreSQL is not installed: only SQLite is tested")
+    )
     cluster.start()
     yield cluster
     cluster.destroy()

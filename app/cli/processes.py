@@ -82,6 +82,13 @@ def migrate() -> None:
     typer.echo("The database is up to date.")
 
 
+def compile_kernels() -> None:
+    """Compile the default models' kernels now, so that their first training starts at once."""
+    from app.worker.compiling import compile_default_models
+
+    compile_default_models()
+
+
 def _prepare(*, demo: bool = False) -> "Settings":
     import structlog
 

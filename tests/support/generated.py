@@ -38,3 +38,8 @@ def tastes(n_users=200, n_items=80, per_user=25, seed=0, kind=RATING):
     values = np.clip(np.round(ratings), 1, 5) if kind == RATING else np.ones(len(users))
     times = START + rng.integers(365 * DAY, size=len(users))
     return feedback(users + 1, items + 1, values, times, kind)
+
+
+def as_csv(rows):
+    lines = (f"{r['user']},{r['item']},{r['value']},{r['time']:.0f}" for r in rows)
+    return "\n".join(["userId,movieId,rating,timestamp", *lines])
