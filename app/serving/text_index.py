@@ -18,19 +18,17 @@ def _folded(text: str) -> str:
 
 class TextIndex:
     def __init__(self, entries: Iterable[tuple[int, str]]) -> None:
-        texts = {key: _folded(text) for key, text in entries}
-        self._keys = np.fromiter(texts, np.int64, len(texts))
-        self._texts = np.array(list(texts.values()), np.dtypes.StringDType())
+        self._entries = [(key, _folded(text)) for key, text in entries]
 
     def search(self, query: str, weights: Integers) -> Integers:
         """The keys whose text holds every word, whatever its case and accents, heaviest first.
 
         `weights` is by key, and may stop short of the newest keys.
         """
-        keys, texts = self._keys, self._texts
+        entries = self._entries
         # The longest word tends to leave the fewest texts for the others.
-        for word in sorted(_folded(query).split(), key=len, reverse=True):
-            holds = np.strings.find(texts, word) >= 0
-            keys, texts = keys[holds], texts[holds]
+        for word in sorted(set(_folded(query).split()), key=len, reverse=True):
+            entries = [entry for entry in entries if word in entry[1]]
+        keys = np.array([key for key, _ in entries], np.int64)
         heaviness = np.append(weights, 0).take(keys, mode="clip")
         return keys[np.argsort(-heaviness, kind="stable")]
