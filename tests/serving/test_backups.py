@@ -271,3 +271,13 @@ def test_data_that_arrives_during_a_restore_is_kept(source, services):
     with pytest.raises(ConflictError, match="never held any data"):
         restore(target, backup_of(source), lambda: early and rate(target, early.pop()))
     assert target.mirror.users.accounts() == [(1, "zoe")]
+
+
+def test_a_backup_given_up_halfway_leaves_no_reader_in_the_past(services):
+    service = services()
+    rate(service, *map(str, range(12_000)))
+    chunks = make_backup(service, 0, lambda: None)
+    next(chunk for chunk in chunks if b"tables/ratings" in chunk)
+    chunks.close()
+    rate(service, "late")
+    assert service.mirror.users.find("late") > 0
