@@ -44,6 +44,8 @@ def _around(value: float, step: float) -> tuple[float, ...]:
 def ranking_candidates(data: Interactions, effort: float, seed: int) -> list[Candidate]:
     """Without times the held-out rows are random ones, which cannot show what order is worth."""
     neighbors = int(np.clip(_LINKS // data.n_items, 50, 200))
+    # A request follows ease's links from many more items, and with times it has many rivals.
+    ease_neighbors = min(neighbors, 100) if data.has_times else neighbors
     worthwhile = max(int((data.item_counts >= _DENSE_USERS).sum()), 256)
     dense_items = min(worthwhile, int(_DENSE_ITEMS * max(effort, 0.125) ** (1 / 3)))
     penalties = _around(ease.default_regularization(data), 2.5)
@@ -51,7 +53,7 @@ def ranking_candidates(data: Interactions, effort: float, seed: int) -> list[Can
     lasting = [
         _candidate(
             "items liked together", "ease",
-            regularization=penalties, neighbors=neighbors, dense_items=dense_items,
+            regularization=penalties, neighbors=ease_neighbors, dense_items=dense_items,
         ),
         _candidate(
             "long-term taste", "implicit_als",
@@ -75,7 +77,7 @@ def ranking_candidates(data: Interactions, effort: float, seed: int) -> list[Can
         _candidate(
             "items liked together, lately", "ease",
             half_life_steps=(1, 2, 4, 8, 16), regularization=penalties,
-            neighbors=neighbors, dense_items=dense_items,
+            neighbors=ease_neighbors, dense_items=dense_items,
         ),
     ]  # fmt: skip
     trending = _candidate("popular items", "popular", half_life_days=(2, 7, 30, 365, None))

@@ -21,6 +21,7 @@ from app.models.judging import Exam, Marks
 # Of a sample of the users, up to this share return from a long pause.
 _SAMPLED_USERS = 20_000
 _RETURNING_SHARE = 0.1
+_MOST_AT_ONCE = 10
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -47,6 +48,7 @@ def rehearse(data: Interactions, max_users: int, context: Context) -> tuple[Hold
     by_time = split.method == "recent" and data.has_times
     (held_out,) = split.test_masks(data)
     if by_time:
+        _cut_in_history_order(data, held_out)
         _hold_out_returns(data, held_out, split.seed)
     train, test = data.select(~held_out), data.select(held_out)
     exam = Exam.held_out(train, test, max_users, split.seed)
@@ -55,6 +57,20 @@ def rehearse(data: Interactions, max_users: int, context: Context) -> tuple[Hold
         plain = {field.name: getattr(exam, field.name) for field in fields(exam)}
         exam = LiveExam(**plain, next_places=exam.wanted.starts[:-1] + np.array(nexts, np.int64))
     return Holdout(train, test), exam
+
+
+def _cut_in_history_order(data: Interactions, held_out: Mask) -> None:
+    """Where the cut parts a few rows of one instant, hold out those that arrived last.
+
+    Left to chance, it would hold out rows that a history places before some that it keeps, and so
+    reward looking back. Many rows at one instant are a bulk load, whose order means nothing.
+    """
+    cuts = np.full(data.n_users, np.nan)
+    np.fmin.at(cuts, data.users[held_out], data.times[held_out])
+    tied = np.flatnonzero(data.times == cuts[data.users])
+    tied = tied[np.bincount(data.users[tied])[data.users[tied]] <= _MOST_AT_ONCE]
+    by_arrival = tied[np.lexsort((data.arrivals[tied], data.users[tied]))]
+    held_out[by_arrival] = held_out[tied[np.lexsort((held_out[tied], data.users[tied]))]]
 
 
 def _hold_out_returns(data: Interactions, held_out: Mask, seed: int) -> None:

@@ -1,3 +1,4 @@
+from dataclasses import replace
 from functools import cache
 
 import numpy as np
@@ -119,6 +120,15 @@ def test_a_rehearsal_holds_out_latest_rows_and_some_whole_returns():
     assert (waits > DAY).sum() > (plain.user_counts[::2] == 2).sum() + 30
     nexts = [rows.items[rows.times.argmin()] for rows in map(holdout.test.history, exam.users)]
     assert list(exam.wanted.columns[exam.next_places]) == nexts
+
+
+@pytest.mark.parametrize(("at_once", "in_order"), [(5, True), (20, False)])
+def test_arrival_orders_a_few_rows_of_one_instant_but_not_a_bulk_load(at_once, in_order):
+    data = journeys(n_users=50, length=20)
+    data = replace(data, times=START + data.arrivals // at_once)
+    test = rehearse(data, 1000, Context())[0].test
+    assert list(test.user_counts) == [2] * 50
+    assert (test.arrivals % 20 >= 18).all() == in_order
 
 
 def test_a_random_split_is_rehearsed_as_it_is():
