@@ -278,6 +278,11 @@ def test_a_backup_given_up_halfway_leaves_no_reader_in_the_past(services):
     rate(service, *map(str, range(12_000)))
     chunks = make_backup(service, 0, lambda: None)
     next(chunk for chunk in chunks if b"tables/ratings" in chunk)
-    chunks.close()
+    # As when the client leaves: the error's traceback keeps the cursor from being collected.
+    with pytest.raises(InterruptedError) as _kept:
+        chunks.throw(InterruptedError)
     rate(service, "late")
-    assert service.mirror.users.find("late") > 0
+    # The pool hands its connections out in turn.
+    for _ in range(3):
+        with service.database.read() as reader:
+            assert reader.state.last_user == 12_001
