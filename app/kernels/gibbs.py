@@ -29,7 +29,6 @@ def _step(
 def sample_rows(
     starts: Integers,
     columns: Indices,
-    places: Indices,
     residuals: Floats,
     weights: Floats,
     design: Floats,
@@ -39,8 +38,7 @@ def sample_rows(
 ) -> Floats:
     """Redraw each row x, a coordinate at a time, where rating j is N(x·design[j], 1 / weight).
 
-    `places` finds a row's ratings in `residuals`, which are kept true, and in `weights`.
-    Returns each coordinate's conditional variance.
+    `residuals` are kept true. Returns each coordinate's conditional variance.
     """
     width, longest = rows.shape[1], 0
     for row in range(len(rows)):
@@ -53,8 +51,8 @@ def sample_rows(
     for row in range(len(rows)):
         start, count = np.uint64(starts[row]), np.uint64(starts[row + 1] - starts[row])
         for n in range(count):
-            roots[n] = np.sqrt(weights[places[start + n]])
-            errors[n] = roots[n] * residuals[places[start + n]]
+            roots[n] = np.sqrt(weights[start + n])
+            errors[n] = roots[n] * residuals[start + n]
         for n in range(count):
             column, root = columns[start + n], roots[n]
             for f in range(width):
@@ -70,7 +68,7 @@ def sample_rows(
             for n in range(count):
                 errors[n] -= change * gathered[f, n]
         for n in range(count):
-            residuals[places[start + n]] = errors[n] / roots[n]
+            residuals[start + n] = errors[n] / roots[n]
     return variances
 
 

@@ -19,7 +19,6 @@ def relaxed(value, mean, variance, draw, carry):
 def test_rows_are_drawn_from_each_coordinates_conditional(carry):
     rng = np.random.default_rng(0)
     columns = rng.integers(9, size=41, dtype=np.uint32)
-    places = rng.permutation(41).astype(np.uint32)
     design, rows, normals = normal(rng, 9, WIDTH), normal(rng, 4, WIDTH), normal(rng, 4, WIDTH)
     targets, weights = normal(rng, 41), rng.uniform(0.5, 2, 41).astype(np.float32)
     owners = np.repeat(np.arange(4), np.diff(STARTS))
@@ -30,21 +29,20 @@ def test_rows_are_drawn_from_each_coordinates_conditional(carry):
     expected, expected_variances = rows.astype(np.float64), np.empty(rows.shape)
     for row, x in enumerate(expected):
         own = owners == row
-        weighted = design[columns[own]].T * weights[places[own]]
+        weighted = design[columns[own]].T * weights[own]
         precision = np.eye(WIDTH) + weighted @ design[columns[own]]
         expected_variances[row] = 1 / precision.diagonal()
         for f, variance in enumerate(expected_variances[row]):
             mean = x[f] + variance * (weighted @ targets[own] - precision @ x)[f]
             x[f] = relaxed(x[f], mean, variance, normals[row, f], carry)
 
-    residuals = np.empty(41, np.float32)
-    residuals[places] = unexplained(rows)
+    residuals = unexplained(rows)
     variances = sample_rows(
-        STARTS, columns, places, residuals, weights, design, rows, normals, np.float32(carry)
+        STARTS, columns, residuals, weights, design, rows, normals, np.float32(carry)
     )
     np.testing.assert_allclose(rows, expected, atol=1e-4)
     np.testing.assert_allclose(variances, expected_variances, rtol=1e-5)
-    np.testing.assert_allclose(residuals[places], unexplained(rows), atol=1e-4)
+    np.testing.assert_allclose(residuals, unexplained(rows), atol=1e-4)
 
 
 @pytest.mark.parametrize("carry", [0, -0.6])

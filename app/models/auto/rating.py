@@ -12,11 +12,11 @@ from pydantic import Field
 from app.data.interactions import Interactions
 from app.kernels.shared.arrays import Doubles
 from app.models.auto.choices import Choices, Effort
-from app.models.auto.rating_trials import MOST_TRIALS, Contest, Form, Trial, Verdict
+from app.models.auto.rating_budget import affordable_sweeps
+from app.models.auto.rating_trials import MOST_TRIALS, Contest, Form, Trial, Verdict, some_users
 from app.models.bayesian.algorithm import (
     BayesianParams,
     bayesian_memory,
-    by_size,
     describe_drifts,
     sample,
 )
@@ -28,14 +28,11 @@ from app.models.context import Context
 from app.models.contract import Algorithm
 from app.models.params import Params
 
-# The work of the final chains at an effort of 1, by the number of rows; see `_sweep_work`.
-_WORK = {5e3: 1e7, 2e4: 4e8, 1e5: 2e9, 1e6: 2e10, 1e7: 9e10}
-_SWEEP_STEPS, _ROW_STEPS, _DRIFT_STEPS, _OWNER_STEPS = 400_000, 3, 12, 13
-_LEAST_SWEEPS = 24
 # Past this length, a fresh chain adds more to the average than a longer one.
 _LONGEST_CHAIN = 400
-# Trials get this much work again. With fewer rows, their results would be mostly luck.
-_TRIAL_WORK, _ROWS_TO_CHOOSE = 0.8, 10_000
+_TRIAL_WORK = 0.7  # for all trials, against that of the final chains
+# With fewer rows, a trial's result is mostly luck.
+_ROWS_TO_CHOOSE, _ROWS_TO_JUDGE = 10_000, 500
 _WEIGHT_PENALTY, _LEAST_WEIGHT = 10, 0.15
 _SLACK, _LEAST_STRETCH = 0.0125, 0.1
 _LEANEST = Form(factors=16, time_effects=False)
@@ -55,17 +52,6 @@ class RatingChoices(Choices):
     held_out_rows: int = 0
     rmse: float | None = None  # of the members' short chains together
     stretch: float = Field(1, gt=0)  # what made the intervals hold nine held-out ratings in ten
-
-
-def _sweep_work(form: Form, data: Interactions) -> float:
-    """In steps of one factor on one rating."""
-    per_row = form.factors + _ROW_STEPS + _DRIFT_STEPS * form.time_effects
-    per_owner = _OWNER_STEPS * form.factors
-    return _SWEEP_STEPS + per_row * len(data) + per_owner * (data.n_users + data.n_items)
-
-
-def _sweeps(form: Form, data: Interactions, effort: float) -> int:
-    return max(int(effort * by_size(_WORK, data) / _sweep_work(form, data)), _LEAST_SWEEPS)
 
 
 def _rank(forms: list[Form], data: Interactions) -> int:
@@ -111,12 +97,12 @@ def _choose(data: Interactions, params: AutoRatingParams, context: Context) -> R
     )
     if len(data) < _ROWS_TO_CHOOSE or params.effort == 0:
         return untried
-    holdout = hold_out(data, context)
+    holdout = hold_out(some_users(data), context)
     test = holdout.test
-    if len(test) < _ROWS_TO_CHOOSE / 20:
+    if len(test) < _ROWS_TO_JUDGE:
         return untried
 
-    sweeps = _sweeps(start, data, params.effort * _TRIAL_WORK / MOST_TRIALS)
+    sweeps = affordable_sweeps(start, holdout.train, params.effort * _TRIAL_WORK / MOST_TRIALS)
     contest = Contest(holdout, sweeps, params.seed, context, dropped=dropped)
     contest.run(start)
     weights = _weigh(contest.finalists, test)
@@ -158,7 +144,7 @@ def _chains(
     rank = _rank([member.params for member in choices.members], data)
     chains = []
     for member in choices.members:
-        sweeps = _sweeps(member.params, data, params.effort * member.weight / total)
+        sweeps = affordable_sweeps(member.params, data, params.effort * member.weight / total)
         count = -(-sweeps // _LONGEST_CHAIN)
         for seed in rng.integers(2**32, size=count).tolist():
             own = member.params.params(sweeps=sweeps // count, rank=rank, seed=seed)

@@ -1,6 +1,6 @@
 """Short chains of `bayesian` on held-out rows, to learn which of its forms suit the data."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 from pydantic import BaseModel, Field
@@ -18,6 +18,16 @@ MOST_TRIALS = 5
 _WIDTHS = (16, 32, 48, 64, 96, 128)
 # Short chains are noisy, so a part is only left out when that helps by this many standard errors.
 _CLEARLY = 2
+_MOST_ROWS = 2_500_000
+
+
+def some_users(data: Interactions) -> Interactions:
+    """The rows of every k-th user, when there are more than a trial needs."""
+    step = -(-len(data) // _MOST_ROWS)
+    if step == 1:
+        return data
+    some = data.select(data.users % step == data.users[0] % step)
+    return replace(some, n_users=-(-data.n_users // step), users=some.users // np.uint32(step))
 
 
 class Form(BaseModel):

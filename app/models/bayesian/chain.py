@@ -27,8 +27,7 @@ class Chain:
         self.mean, self.unit = data.mean, max(data.values.std(dtype=np.float64).item(), _LEAST_UNIT)
         self.residuals = ((data.values - np.float64(self.mean)) / self.unit).astype(np.float32)
         user_rows, item_rows = self._start(data, width)
-        in_place = np.arange(len(data), dtype=np.uint32)
-        self.users = Side(data.by_user, data.by_item, in_place, user_rows, user_rng, hinted=hinted)
+        self.users = Side(data.by_user, data.by_item, None, user_rows, user_rng, hinted=hinted)
         self.items = Side(
             data.by_item, data.by_user, data.item_order, item_rows, item_rng, hinted=hinted
         )

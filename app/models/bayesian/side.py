@@ -13,6 +13,7 @@ from app.compute.pool import Pool
 from app.data.interactions import SparseRows
 from app.kernels.gibbs import sample_hints, sample_rows
 from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers
+from app.kernels.shared.vectors import zero_factors
 from app.models.bayesian.tastes import hint_shares, trend_features
 
 # Each Wishart prior counts for this many rows. Hints are expected to be the tighter by a ratio.
@@ -47,13 +48,16 @@ def _blocks(starts: Integers) -> list[slice]:
 
 
 class Side:
-    """`own` lists this side's ratings, found at `places`; `met` lists them by the other side."""
+    """`own` lists the ratings by this side and `met` by the other.
+
+    `places` finds those of `own` among the residuals, unless they are in that order already.
+    """
 
     def __init__(
         self,
         own: SparseRows,
         met: SparseRows,
-        places: Indices,
+        places: Indices | None,
         start: Floats,
         rng: np.random.Generator,
         *,
@@ -95,7 +99,7 @@ class Side:
         whiten = (precision @ root).astype(np.float32)
         self._root = root.T.astype(np.float32)
         self.covariance = self._root.T @ self._root
-        self._deviations = self._deviations @ whiten
+        self._deviations = np.matmul(self._deviations, whiten, out=zero_factors(count, width))
         if self._hinted:
             hints = self.hints @ whiten
             sample_hints(
@@ -133,17 +137,22 @@ class Side:
         # Where the typical row's posterior is diagonal, one coordinate at a time loses little.
         spectrum, rotation = np.linalg.eigh(self._root @ moments @ self._root.T)
         basis = rotation.T @ self._root
-        design = design @ basis.T
+        design = np.matmul(design, basis.T, out=zero_factors(*design.shape))
 
         def draw(task: tuple[slice, np.random.Generator]) -> None:
             block, rng = task
             before = self._deviations[block] @ rotation
             after = before.copy()
+            starts = self._own.starts[block.start : block.stop + 1]
+            span = slice(starts[0], starts[-1])
+            # Gathered in one go, so that the waits for memory overlap.
+            places = span if self._places is None else self._places[span].astype(np.intp)
+            errors = residuals[places]
             variances = sample_rows(
-                self._own.starts[block.start : block.stop + 1], self._own.columns, self._places,
-                residuals, weights, design, after,
-                rng.standard_normal(after.shape, np.float32), self._carry,
+                starts - starts[0], self._own.columns[span], errors, weights[places],
+                design, after, rng.standard_normal(after.shape, np.float32), self._carry,
             )  # fmt: skip
+            residuals[places] = errors
             self.doubts[block] = variances @ np.maximum(spectrum, 0)
             self.rows[block] += (after - before) @ basis
             self._deviations[block] = after @ basis

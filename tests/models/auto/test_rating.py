@@ -84,6 +84,14 @@ def test_members_that_would_not_fit_are_dropped_even_if_chosen_earlier():
     assert rmse(lean, test) < 1.1 * rmse(model, test)
 
 
+def test_large_data_is_chosen_on_a_sample_of_users_and_trained_on_all(monkeypatch):
+    monkeypatch.setattr("app.models.auto.rating_trials._MOST_ROWS", 6000)
+    model, train, test, _ = chosen()
+    sampled = fit("auto_rating", train, effort=EFFORT)
+    assert sampled.details()["held_out_rows"] == pytest.approx(len(train) / 20, rel=0.1)
+    assert rmse(sampled, test) < 1.03 * rmse(model, test)
+
+
 def test_twenty_ratings_take_one_short_chain_which_effort_lengthens():
     data = matrix(tastes(n_users=5, n_items=6, per_user=4))
     usual, hard = fit("auto_rating", data), fit("auto_rating", data, effort=4)
