@@ -1,8 +1,8 @@
 """The held-out rows on which ranking members are judged, set to resemble a live service.
 
-Where rows are held out by time, the plain split is amended in two ways. Its cut mostly falls
-inside a visit, so some users are instead held out from their last long pause on. And a live list
-is made anew after each event, so a user's very next item counts as much as all of theirs together.
+Where rows are held out by time, the cut mostly falls inside a visit, so some users are instead
+held out from their last long pause on. And a live list is made anew after each event, so a user's
+very next item counts as much as all of theirs together.
 """
 
 from dataclasses import dataclass, fields
