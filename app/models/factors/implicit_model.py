@@ -70,7 +70,7 @@ class ImplicitAls(FactorModel):
 
     def deviation(self, state: Taste) -> float:
         """The standard deviation of all the user's scores, found without computing them."""
-        return sqrt(max(state.vector @ self._covariance @ state.vector, 0))
+        return sqrt(max(float(state.vector @ self._covariance @ state.vector), 0))
 
     @cached_property
     def _no_end(self) -> Floats:
