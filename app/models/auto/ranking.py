@@ -4,7 +4,6 @@ It holds rows out the way it will itself be judged, improves each candidate on t
 weights for those it found. The members that got a weight are then fitted to all the rows.
 """
 
-
 import numpy as np
 
 from app.data.interactions import Interactions
