@@ -1,0 +1,1 @@
+"""Measurements of a running service. docs/benchmarks.md has the commands and the results."""

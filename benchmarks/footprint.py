@@ -1,0 +1,43 @@
+"""The time to a first answer, and the time and memory of the default models on a file."""
+
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from benchmarks.service import peak_megabytes, running
+
+
+def first_prediction(file: Path) -> Iterator[dict[str, Any]]:
+    with tempfile.TemporaryDirectory() as cache:
+        for state in ("cold", "warm"):
+            started = time.perf_counter()
+            with running(NUMBA_CACHE_DIR=cache, PENCHANT_AUTO_TRAIN="true") as service:
+                ready = time.perf_counter() - started
+                with file.open("rb") as content:
+                    service.import_file(content, wait=600)
+                service.predict(1, 50)
+                answered = time.perf_counter() - started
+            yield {"kernel cache": state, "ready s": ready, "first prediction s": answered}
+
+
+def default_models(file: Path, retrain: bool) -> Iterator[dict[str, Any]]:
+    with running() as service:
+        with file.open("rb") as content:
+            service.result(service.import_file(content))
+        for name in ("ratings", "ranking"):
+            for occasion in ("first", "routine")[: 1 + retrain]:
+                service.add_ratings([{"user": occasion, "item": name, "rating": 5}])
+                peak_megabytes(service.worker)
+                started = time.perf_counter()
+                service.result(service.train(name))
+                seconds = time.perf_counter() - started
+                service.topn(1, model=name)
+                yield {
+                    "model": name,
+                    "training": occasion,
+                    "job s": round(seconds, 1),
+                    "worker peak MB": peak_megabytes(service.worker),
+                    "API MB": service.process.memory_info().rss // 2**20,
+                }
