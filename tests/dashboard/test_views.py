@@ -66,6 +66,19 @@ def test_a_model_is_registered_trained_rolled_back_tuned_and_deleted(page, films
     films.refusal(404, "GET", "/models/small")
 
 
+def test_a_worse_version_is_held_back_with_its_reason(page, films):
+    films.train("changed", "baseline")
+    page.goto(f"{films.url}/#/models?model=changed")
+    page.get_by_role("link", name="Change", exact=True).click()
+    for label in ("User regularization", "Item regularization"):
+        page.get_by_label(label).fill("1000000")
+    page.get_by_role("button", name="Save and train").click()
+    expect(card(page, "Versions")).to_contain_text("Version 2 was held back")
+    reason = films.get("/models/changed/versions")[0]["held_back"]
+    page.get_by_role("link", name="Overview").click()
+    expect(card(page, "Health")).to_contain_text(reason)
+
+
 def test_every_algorithm_has_a_field_for_each_parameter(page, films):
     page.goto(f"{films.url}/#/models?form=new")
     for algorithm in films.get("/algorithms"):

@@ -1,18 +1,27 @@
 // uPlot as a component, which follows the width of its place and the colour scheme.
 
-import { compact, decimal } from "../lib/format.js";
+import { compact, date, decimal } from "../lib/format.js";
 import { html, uPlot, useEffect, useRef, useState } from "../lib/vendor.js";
+import { drawNames } from "./point-names.js";
 
 const DARK = matchMedia("(prefers-color-scheme: dark)");
 const COLOURS = 6;
 const FONT_PIXELS = 12;
+const DAY = 86_400;
+// By the seconds between two ticks.
+const DATE_STYLES = [
+  [360 * DAY, { year: "numeric" }],
+  [28 * DAY, { year: "numeric", month: "short" }],
+  [DAY, { month: "short", day: "numeric" }],
+  [0, { timeStyle: "short" }],
+];
 
 const themed = (name) => getComputedStyle(document.documentElement).getPropertyValue(name);
 const tick = (value) => (Math.abs(value) >= 1000 ? compact(value) : decimal(value));
 const font = (scale = 1) => `${FONT_PIXELS * scale}px ${themed("--sans")}`;
 
 const LOOKS = {
-  line: () => ({ width: 2, spanGaps: true }),
+  line: (colour) => ({ width: 2, spanGaps: true, points: { fill: colour } }),
   dashed: () => ({ width: 1.5, dash: [6, 5], spanGaps: true, points: { show: false } }),
   area: (colour) => ({ width: 2, fill: `${colour}26`, points: { show: false } }),
   bars: (colour) => ({
@@ -23,6 +32,11 @@ const LOOKS = {
   }),
   dots: (colour) => ({ paths: () => null, points: { show: true, size: 9, fill: colour } }),
 };
+
+function dateTicks(_plot, instants, _axis, _space, step) {
+  const [, style] = DATE_STYLES.find(([least]) => step >= least);
+  return instants.map((seconds) => date(1000 * seconds, style));
+}
 
 function axis({ label, time, log, whole, ticks, format = tick }) {
   const line = { stroke: themed("--line"), width: 1 };
@@ -37,7 +51,8 @@ function axis({ label, time, log, whole, ticks, format = tick }) {
     grid: { ...line, filter: (_, all) => all.map((at) => (!log || isDecade(at) ? at : null)) },
     ticks: { show: false },
     ...(ticks && { splits: () => ticks }),
-    ...(!time && { values: (_, all) => all.map((value) => (shown(value) ? format(value) : "")) }),
+    values: (_, all) => all.map((value) => (shown(value) ? format(value) : "")),
+    ...(time && { values: dateTicks, space: 72 }),
   };
 }
 
@@ -47,58 +62,31 @@ function scale({ time = false, log, range, fromZero }) {
   return { time, ...(log && { distr: 3 }), ...(chosen && { range: chosen }) };
 }
 
-/** Writes each point's name beside it, unless another name is already there. */
-function drawNames(plot, names) {
-  const { ctx, bbox, data } = plot;
-  const [gap, height] = [8 * devicePixelRatio, (FONT_PIXELS + 1) * devicePixelRatio];
-  const taken = [];
-  ctx.save();
-  Object.assign(ctx, { font: font(devicePixelRatio), fillStyle: themed("--text") });
-  Object.assign(ctx, { textAlign: "left", textBaseline: "middle" });
-  names.forEach((name, place) => {
-    const [x, y] = [
-      plot.valToPos(data[0][place], "x", true),
-      plot.valToPos(data[1][place], "y", true),
-    ];
-    const { width } = ctx.measureText(name);
-    const isFree = (left) =>
-      left >= bbox.left &&
-      left + width <= bbox.left + bbox.width &&
-      !taken.some(
-        (box) => Math.abs(box.y - y) < height && left < box.right && box.left < left + width,
-      );
-    const left = [x + gap, x - gap - width].find(isFree);
-    if (left === undefined) return;
-    taken.push({ y, left, right: left + width });
-    ctx.fillText(name, left, y);
-  });
-  ctx.restore();
-}
-
 function optionsFor({ x, y = {}, series, names }) {
-  const reading = (format) => (_, value) => (value == null ? "–" : format(value));
+  const reading = (format) => (_plot, value, _series, place) =>
+    value == null ? "–" : format(value, place);
+  const readY = (value, place) => (names ? `${decimal(value)} (${names[place]})` : decimal(value));
+  const pen = { font: font(devicePixelRatio), fillStyle: themed("--text") };
   const lines = series.map(({ label, look = "line" }, place) => {
     const stroke = themed(look === "dashed" ? "--muted" : `--series-${(place % COLOURS) + 1}`);
-    return { label, stroke, value: reading(y.format ?? decimal), ...LOOKS[look](stroke) };
+    return { label, stroke, value: reading(readY), ...LOOKS[look](stroke) };
   });
   return {
     tzDate: (seconds) => uPlot.tzDate(new Date(1000 * seconds), "Etc/UTC"),
     cursor: { y: false, drag: { x: false } },
     padding: [10, 14, 0, 0],
     scales: { x: scale(x), y: scale(y) },
-    axes: [
-      { ...axis(x), label: undefined, size: x.time ? 44 : 28, grid: { show: false } },
-      axis(y),
-    ],
+    axes: [{ ...axis(x), label: undefined, size: 28, grid: { show: false } }, axis(y)],
     series: [{ label: x.label, value: reading(x.format ?? decimal) }, ...lines],
-    hooks: { draw: names ? [(plot) => drawNames(plot, names)] : [] },
+    hooks: { draw: names ? [(plot) => drawNames(plot, names, pen)] : [] },
   };
 }
 
 /**
  * `x` is `{values, label}` with `values` rising, and each of `series` is `{values, label, look?}`.
- * `x` and `y` may have `format`, `log`, `range`, `ticks`, `time`, `whole` and `fromZero`.
- * `summary` says in words what the chart shows.
+ * `x` and `y` may have `log`, `range`, `ticks`, `whole` and `fromZero`, and `x` also
+ * `time` and `format`.
+ * `names` label the points of the first series. `summary` says in words what the chart shows.
  */
 export function Chart({ summary, height = 220, ...chart }) {
   const place = useRef();

@@ -4,6 +4,7 @@ import { apiKey } from "../lib/api.js";
 import { html } from "../lib/vendor.js";
 import { Card } from "./card.js";
 import { Field, Form } from "./form.js";
+import { Problem } from "./states.js";
 
 export function KeyPrompt({ onGiven }) {
   function keep({ key }) {
@@ -16,7 +17,7 @@ export function KeyPrompt({ onGiven }) {
   return html`<div class="narrow">
     <${Card} title="This service needs a key">
       <${Form} onSubmit=${keep}>
-        ${apiKey.read() && html`<p class="notice bad" role="alert">That key is unknown or revoked.</p>`}
+        <${Problem} error=${apiKey.read() && "That key is unknown or revoked."} />
         <${Field} label="Key" hint=${hint} name="key" type="password" pattern="[!-~]+" required />
         <div class="row"><button class="primary">Continue</button></div>
       <//>

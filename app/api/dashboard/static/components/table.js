@@ -1,4 +1,4 @@
-// A table that scrolls sideways where the screen is narrow.
+// Rows as a table, which on a phone becomes a list with each value under its title.
 
 import { html } from "../lib/vendor.js";
 
@@ -7,8 +7,9 @@ export function Table({ label, columns, rows }) {
   const kind = (column) => (column.numeric ? "numeric" : undefined);
   const head = (column) =>
     html`<th scope="col" class=${kind(column)} title=${column.hint}>${column.title}</th>`;
-  const line = (row) =>
-    html`<tr>${columns.map((column) => html`<td class=${kind(column)}>${column.cell(row)}</td>`)}</tr>`;
+  const cell = (column, row) =>
+    html`<td class=${kind(column)} data-title=${column.title}>${column.cell(row)}</td>`;
+  const line = (row) => html`<tr>${columns.map((column) => cell(column, row))}</tr>`;
   return html`<div class="scrolling" tabindex="0">
     <table aria-label=${label}>
       <thead><tr>${columns.map(head)}</tr></thead>

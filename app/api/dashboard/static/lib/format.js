@@ -43,10 +43,11 @@ export function ago(instant) {
 export function brief(value) {
   if (typeof value === "number") return Number.isInteger(value) ? count(value) : decimal(value);
   if (value === null) return "–";
-  if (typeof value !== "object") return String(value);
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (typeof value === "string") return value;
   const nested = (part) => (part && typeof part === "object" ? `(${brief(part)})` : brief(part));
   const parts = Array.isArray(value)
     ? value.map(nested)
-    : Object.entries(value).map(([name, part]) => `${name} ${nested(part)}`);
+    : Object.entries(value).map(([name, part]) => `${name}\u00a0${nested(part)}`);
   return parts.join(", ") || "–";
 }

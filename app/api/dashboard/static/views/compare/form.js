@@ -41,8 +41,12 @@ function SplitFields({ method }) {
   const number = (name, label, min, max) =>
     html`<${Field} key=${name} type="number" label=${label} name=${name} min=${min} max=${max}
       defaultValue=${USUAL[name]} required />`;
-  return html`<${Field} as="select" label="Test on" name="method"><${Options} options=${SPLITS} /><//>
-    ${method === "kfold" ? number("folds", "Folds", 2, 20) : number("percent", "Held out, %", 1, 99)}
+  const size =
+    method === "kfold" ? number("folds", "Folds", 2, 20) : number("percent", "Held out, %", 1, 99);
+  return html`<${Field} as="select" label="Test on" name="method">
+      <${Options} options=${SPLITS} />
+    <//>
+    ${size}
     ${number("n", "List length", 1)}`;
 }
 
@@ -63,8 +67,10 @@ export function CompareForm() {
     const unshadowed = all.filter(({ name }) => !models.some((model) => model.name === name));
     const ofTask = ([task, label]) => [label, unshadowed.filter((one) => one.task === task)];
     const groups = [["Your models", models], ...Object.entries(TASKS).map(ofTask)];
+    const choices = ([legend, entries]) =>
+      html`<${Choices} ...${{ legend, entries, chosen, onToggle }} />`;
     return html`<${Form} onChange=${setValues} onSubmit=${() => change.send(call)}>
-      ${groups.map(([legend, entries]) => html`<${Choices} ...${{ legend, entries, chosen, onToggle }} />`)}
+      ${groups.map(choices)}
       <div class="row bottom">
         <${SplitFields} method=${values.method} />
         <button class="primary" disabled=${!chosen.length}>Compare</button>

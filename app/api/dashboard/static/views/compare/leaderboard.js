@@ -8,7 +8,7 @@ import { METRICS, describeMetric, metricValue } from "../../lib/metrics.js";
 import { html } from "../../lib/vendor.js";
 
 const INTERVAL_NOTE =
-  "A bar is the 95% interval of the gap to the leader. Where it reaches the line, the gap may be luck.";
+  "A bar is the 95% interval of the gap. Where it reaches the line, the gap may be luck.";
 
 /** `place` turns a gap into a position from 0 to 100. */
 function ErrorBar({ gap: { value, low, high }, place }) {
@@ -60,17 +60,21 @@ export function Leaderboard({ board, metric, onMetric, finished, calls }) {
     { title: "Fit", numeric: true, cell: (entry) => duration(entry.fit_seconds) },
     { title: "Size", numeric: true, cell: (entry) => bytes(entry.snapshot_bytes) },
   ];
+  const table = html`<${Table} label="Leaderboard" columns=${columns} rows=${entries} />
+    ${gaps.length > 0 && html`<small>${INTERVAL_NOTE}</small>`}`;
   const absence = ({ name, error, metrics }) =>
     !(metric in metrics) &&
-    html`<p class="notice ${error ? "bad" : ""}">${`${name}: ${error ?? `It has no ${label}.`}`}</p>`;
+    html`<p class="notice ${error ? "bad" : ""}">
+      ${`${name}: ${error ?? `It has no ${label}.`}`}
+    </p>`;
 
   const options = Object.keys(board.leaders).map((one) => [one, METRICS[one].label]);
-  const tools = html`<${Picker} label="Metric" options=${options} value=${metric} onPick=${onMetric} />`;
+  const tools = html`<${Picker} label="Metric" options=${options} value=${metric}
+    onPick=${onMetric} />`;
   const tested = `Tested ${ago(finished)} on ${counted(board.rows, "row")} (${board.split.method}).`;
   return html`<${Card} title="Leaderboard" note="${describeMetric(metric)} ${tested}"
     tools=${options.length > 0 && tools} calls=${calls}>
-    ${entries.length > 0 && html`<${Table} label="Leaderboard" columns=${columns} rows=${entries} />`}
-    ${entries.length > 0 && gaps.length > 0 && html`<small>${INTERVAL_NOTE}</small>`}
+    ${entries.length > 0 && table}
     ${board.entries.map(absence)}
   <//>`;
 }

@@ -9,7 +9,9 @@ import { html, useState } from "../../lib/vendor.js";
 
 const AXES = { version: "Version", rows: "Training rows" };
 
-function ByEpoch({ version, curves, calls }) {
+function ByEpoch({ version: { version, details }, calls }) {
+  const curves = details.training_loss?.filter((curve) => curve.length) ?? [];
+  if (!curves.length) return null;
   const length = Math.max(...curves.map((curve) => curve.length));
   const epochs = Array.from({ length }, (_, place) => place + 1);
   const series = curves.map((curve, place) => ({
@@ -41,20 +43,20 @@ function ByVersion({ versions, calls }) {
     { label: "Baseline", look: "dashed", values: column("baseline") },
   ];
   const note = `${METRICS[metric].label} on held-out rows; ${direction(metric)}.`;
-  const tools = html`<${Picker} label="Plot by" options=${Object.entries(AXES)} value=${axis} onPick=${setAxis} />`;
+  const tools = html`<${Picker} label="Plot by" options=${Object.entries(AXES)} value=${axis}
+    onPick=${setAxis} />`;
   return html`<${Card} title="Accuracy" note=${note} tools=${tools} calls=${calls}>
     ${
       points.length > 1
         ? html`<${Chart} summary=${note} x=${x} series=${series} />`
-        : html`<${Empty} title="A curve appears once there is a second point: add data, and train again" />`
+        : html`<${Empty} title="For a curve, add data and train again" />`
     }
   <//>`;
 }
 
 export function Curves({ versions, shown, calls }) {
-  const curves = shown.details.training_loss?.filter((curve) => curve.length) ?? [];
   return html`<div class="columns">
-    ${curves.length > 0 && html`<${ByEpoch} version=${shown.version} curves=${curves} calls=${calls} />`}
+    <${ByEpoch} version=${shown} calls=${calls} />
     <${ByVersion} versions=${versions} calls=${calls} />
   </div>`;
 }

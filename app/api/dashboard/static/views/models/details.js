@@ -10,15 +10,23 @@ const isRecord = (value) => value !== null && typeof value === "object" && !Arra
 const isTable = (value) => Array.isArray(value) && value.length > 0 && value.every(isRecord);
 const heading = (name) => METRICS[name]?.label ?? words(name);
 
+function cell(value) {
+  if (typeof value === "number") return brief(value);
+  const Tag = isRecord(value) ? "small" : "span";
+  return html`<${Tag} class="prose">${brief(value)}<//>`;
+}
+
 function Records({ name, records }) {
   const fields = [...new Set(records.flatMap(Object.keys))];
   const columns = fields.map((field) => ({
     title: heading(field),
     numeric: records.some((record) => typeof record[field] === "number"),
-    cell: (record) => html`<span class="prose">${brief(record[field] ?? null)}</span>`,
+    cell: (record) => cell(record[field] ?? null),
   }));
-  return html`<h3>${heading(name)}</h3>
-    <${Table} label=${heading(name)} columns=${columns} rows=${records} />`;
+  return html`<div>
+    <h3>${heading(name)}</h3>
+    <${Table} label=${heading(name)} columns=${columns} rows=${records} />
+  </div>`;
 }
 
 export function Details({ version, calls }) {
@@ -26,8 +34,9 @@ export function Details({ version, calls }) {
   if (!all.length) return null;
   const tables = all.filter(([, value]) => isTable(value));
   const facts = all.filter(([, value]) => !isTable(value));
+  const table = ([name, records]) => html`<${Records} name=${name} records=${records} />`;
   return html`<${Card} title=${`What version ${version.version} chose`} calls=${calls}>
     <${Facts} facts=${facts.map(([name, value]) => [heading(name), brief(value)])} />
-    ${tables.map(([name, records]) => html`<${Records} name=${name} records=${records} />`)}
+    ${tables.length > 0 && html`<div class="shelf">${tables.map(table)}</div>`}
   <//>`;
 }

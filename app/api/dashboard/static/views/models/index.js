@@ -26,7 +26,8 @@ export function Models({ params }) {
       <span class="name"><strong>${listed.name}</strong><small>${listed.algorithm}</small></span>
       <${Badge}>${listed.status}<//>
     </a>`;
-  return html`<${Heading} title="Models" lead="Each training makes a version, which is measured before it serves.">
+  return html`<${Heading} title="Models"
+    lead="Each training makes a version, which is measured before it serves.">
       <a class="button primary" href=${link("models", { form: "new" })}>New model</a>
     <//>
     <div class="with-sidebar">

@@ -28,20 +28,22 @@ function Summary({ model }) {
     change.run(() => send(remove(modelPath(name))).then(() => visit("models")));
   }
 
+  const isDefault = DEFAULT_MODELS.includes(name);
   const facts = [
     ["Algorithm", model.algorithm],
     ["Serving", model.version ? `Version ${model.version}` : "Nothing yet"],
     ["Retraining", typeof retrain === "number" ? `Every ${retrain} s` : retrain],
     ["Parameters", Object.keys(params).length ? brief(params) : "The defaults"],
   ];
-  return html`<${Card} title=${name} note=${TASKS[model.task]} calls=${[get(modelPath(name)), train]}>
+  return html`<${Card} title=${name} note=${TASKS[model.task]}
+    calls=${[get(modelPath(name)), train]}>
     <${Facts} facts=${facts} />
     ${model.status === "idle" && html`<p class="notice">It has no data to learn from yet.</p>`}
     <${Problem} error=${change.error ?? (model.status === "failed" && model.error)} />
     <div class="row">
       <button class="primary" onClick=${() => change.send(train)}>Train</button>
       <a class="button" href=${link("models", { model: name, form: "edit" })}>Change</a>
-      ${!DEFAULT_MODELS.includes(name) && html`<button class="danger" onClick=${erase}>Delete</button>`}
+      ${!isDefault && html`<button class="danger" onClick=${erase}>Delete</button>`}
     </div>
     <${OpenJobs} where=${(job) => job.model === name && job.kind === "train"} />
   <//>`;

@@ -31,7 +31,7 @@ function Trials({ tuning: { metric, start, trials } }) {
     { label: "Best so far", look: "dashed", values: numbers.map(bestUntil) },
   ];
   const early = trials.filter((trial) => trial.status !== "complete").length;
-  const note = `Trial 0 is the start. ${early} of ${trials.length} trials ended early and have no dot.`;
+  const note = `0 is the start. ${early} of ${trials.length} trials ended early and have no dot.`;
   return html`<${Chart} summary="${label} by trial" x=${x} series=${series} />
     <small>${note}</small>`;
 }
@@ -50,14 +50,15 @@ function Outcome({ model, tuning }) {
     ([name, value]) => JSON.stringify(model.params[name]) === JSON.stringify(value),
   );
   const [before, after] = [start, best].map((trial) => metricValue(trial.metrics[metric]));
+  const gain = `${METRICS[metric].label} went from ${before} to ${after} with ${brief(params)}.`;
   return html`<div class="notice good spread">
-      <span>${`${METRICS[metric].label} went from ${before} to ${after} with ${brief(params)}.`}</span>
+      <span>${`${gain} These rows chose the best, so expect a little less.`}</span>
       ${!isInUse && html`<button onClick=${adopt}>Use these and train</button>`}
     </div>
     <${Problem} error=${change.error} />`;
 }
 
-export function Tuning({ model }) {
+function Tuner({ model }) {
   const change = useChange();
   const [trials, setTrials] = useState(USUAL_TRIALS);
   const tune = post(modelPath(model.name, "/tune"), { trials });
@@ -66,9 +67,11 @@ export function Tuning({ model }) {
   const [job] = latest.data ?? [];
   const note = "Tries other parameters on held-out rows. Nothing changes until you use the result.";
   return html`<${Card} title="Tuning" note=${note} calls=${[tune, latestCall]}>
-    <${Form} onChange=${(values) => setTrials(Number(values.trials))} onSubmit=${() => change.send(tune)}>
+    <${Form} onChange=${(values) => setTrials(Number(values.trials))}
+      onSubmit=${() => change.send(tune)}>
       <div class="row bottom">
-        <${Field} label="Trials" name="trials" type="number" min="1" defaultValue=${USUAL_TRIALS} required />
+        <${Field} label="Trials" name="trials" type="number" min="1" defaultValue=${USUAL_TRIALS}
+          required />
         <button>Tune</button>
       </div>
     <//>
@@ -80,4 +83,18 @@ export function Tuning({ model }) {
       <${Trials} tuning=${job.result} />`
     }
   <//>`;
+}
+
+const isSearched = (schema) =>
+  Boolean(
+    schema.search || schema.enum || schema.type === "boolean" || schema.anyOf?.some(isSearched),
+  );
+
+/** Absent for an algorithm that has nothing to tune. */
+export function Tuning({ model }) {
+  const algorithms = useQuery(get("/algorithms"));
+  const { params } = algorithms.data?.find(({ name }) => name === model.algorithm) ?? {};
+  const isTunable = params && Object.values(params.properties).some(isSearched);
+  return html`<${Problem} error=${algorithms.error} onRetry=${algorithms.retry} />
+    ${isTunable && html`<${Tuner} model=${model} />`}`;
 }

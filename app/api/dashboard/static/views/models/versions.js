@@ -48,7 +48,7 @@ export function Versions({ model, versions, call }) {
     })),
     { title: "Fit", numeric: true, cell: (version) => duration(version.fit_seconds) },
     { title: "Size", numeric: true, cell: (version) => bytes(version.snapshot_bytes) },
-    { title: html`<span class="unseen">Action</span>`, numeric: true, cell: action },
+    { title: "Action", numeric: true, cell: action },
   ];
   const reason = ({ version, held_back: why }) =>
     why && html`<p class="notice warn">${`Version ${version} was held back. ${why}`}</p>`;

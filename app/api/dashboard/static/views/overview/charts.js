@@ -42,6 +42,7 @@ export function Timeline({ timeline: { period, counts, undated }, calls }) {
 
 export function Histogram({ bars, calls }) {
   const { like_threshold: threshold } = useService().stats;
+  if (!bars.length) return null;
   const values = bars.map(({ low, high }) => (low + high) / 2);
   const ticks = values.length <= MOST_TICKS ? values : undefined;
   const x = { label: "Rating", values, ticks, range: padded(values) };
@@ -56,11 +57,18 @@ export function Histogram({ bars, calls }) {
 export function LongTail({ tail: { items, head, points }, calls }) {
   if (!items) return null;
   const values = points.map((point) => point.rank);
-  const x = { label: "Item, by popularity", values, log: true, range: [1, Math.max(items, 2)] };
+  const x = {
+    label: "Item, by popularity",
+    values,
+    log: true,
+    whole: true,
+    format: count,
+    range: [1, Math.max(items, 2)],
+  };
   const series = [{ label: "Rows", look: "area", values: points.map((point) => point.rows) }];
   const share = `${count(head)} of ${counted(items, "item")} (${percent(head / items)})`;
   const note = `Half of all ratings and events go to ${share}.`;
   return html`<${Card} title="The long tail" note=${note} calls=${calls}>
-    <${Chart} summary=${note} x=${{ ...x, whole: true, format: count }} y=${COUNTING} series=${series} />
+    <${Chart} summary=${note} x=${x} y=${COUNTING} series=${series} />
   <//>`;
 }

@@ -20,14 +20,15 @@ export function Overview() {
   const insights = useQuery(INSIGHTS, edition);
   const versions = useVersions();
   const counts = Object.entries(COUNTS).map(([label, name]) => [label, count(stats[name])]);
-  return html`<${Heading} title="Overview" lead="What the service holds, and how well it predicts." />
+  return html`<${Heading} title="Overview"
+    lead="What the service holds, and how well it predicts." />
     <${Facts} look="tiles" facts=${counts} />
     <${Attention} versions=${versions.data} />
     <${LiveModels} versions=${versions} />
     <${Loaded} query=${insights}>
       ${(data) => html`<${Timeline} timeline=${data.timeline} calls=${[INSIGHTS]} />
         <div class="columns">
-          ${data.histogram.length > 0 && html`<${Histogram} bars=${data.histogram} calls=${[INSIGHTS]} />`}
+          <${Histogram} bars=${data.histogram} calls=${[INSIGHTS]} />
           <${LongTail} tail=${data.long_tail} calls=${[INSIGHTS]} />
         </div>`}
     <//>`;

@@ -11,11 +11,12 @@ import { html, useState } from "../../lib/vendor.js";
 import { Entries } from "./entries.js";
 
 const ORDERS = Object.entries({ latest: "Latest", highest: "Highest" });
+const MONTH = { year: "numeric", month: "short" };
 const PAGE_ROWS = 50;
 
 function aside({ rating, type, value, timestamp }) {
   const event = value === 1 ? type : `${type} × ${decimal(value)}`;
-  return html`${timestamp && html`<small>${date(timestamp, { year: "numeric", month: "short" })}</small>`}
+  return html`${timestamp && html`<small>${date(timestamp, MONTH)}</small>`}
     <span class="badge">${type ? event : `★ ${decimal(rating)}`}</span>`;
 }
 
@@ -34,7 +35,8 @@ export function History({ user, revision, item, linkTo }) {
     </div>`;
   }
 
-  const tools = html`<${Picker} label="Order" options=${ORDERS} value=${order} onPick=${setOrder} />`;
+  const tools = html`<${Picker} label="Order" options=${ORDERS} value=${order}
+    onPick=${setOrder} />`;
   const note = history.data && `${counted(history.data.total, "row")} of history`;
   return html`<${Card} title="User ${user}" note=${note} tools=${tools} calls=${[call]}>
     <${Loaded} query=${history}>${list}<//>

@@ -13,7 +13,7 @@ import { History } from "./history.js";
 import { Item } from "./item.js";
 import { Recommendations } from "./recommendations.js";
 
-/** `[side, name]` for up to two models. The default `ranking` answers even before it has trained. */
+/** `[side, name]` for up to two models. `ranking` answers even before it has trained. */
 function sidesFor(names, params) {
   const left = names.includes(params.left) ? params.left : "ranking";
   const right = names.includes(params.right) ? params.right : names.find((name) => name !== left);
@@ -49,7 +49,7 @@ function Bench({ params }) {
           <${Item} key=${item} model=${sides[0][1]} onWrite=${setRevision} ...${shared} />
           ${sides.map(explanation)}
         </div>`
-        : html`<${Empty} title="Choose any item to see why it is or is not recommended, and to rate it" />`
+        : html`<${Empty} title="Choose an item to see why it is listed or not, and to rate it" />`
     }`;
 }
 

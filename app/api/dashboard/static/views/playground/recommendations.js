@@ -50,10 +50,12 @@ export function Recommendations({ user, model, models, onModel, revision, item, 
   const { version, source } = query.data ?? {};
   const note =
     source && `${version ? `Version ${version}` : "Not trained yet"}, ${SOURCES[source]}`;
-  const tools = html`<${Picker} label="Model" options=${models} value=${model} onPick=${onModel} />`;
+  const tools = html`<${Picker} label="Model" options=${models} value=${model}
+    onPick=${onModel} />`;
   return html`<${Card} title="Top 10" note=${note} tools=${tools} calls=${[call]}>
     <${Loaded} query=${query}>
-      ${(list) => html`<${List} key=${list.model} items=${list.items} item=${item} linkTo=${linkTo} />`}
+      ${(list) => html`<${List} key=${list.model} items=${list.items} item=${item}
+        linkTo=${linkTo} />`}
     <//>
   <//>`;
 }

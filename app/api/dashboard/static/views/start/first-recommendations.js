@@ -17,7 +17,7 @@ function Untrained() {
   const train = () => change.send(...due.map(({ name }) => post(modelPath(name, "/train"))));
   const ranking = models.find((model) => model.name === "ranking");
   if (ranking.status === "idle") {
-    return html`<p class="notice warn">Lists need events or liked ratings, and there are none yet.</p>`;
+    return html`<p class="notice warn">Lists need events or liked ratings.</p>`;
   }
   return html`<${Problem} error=${change.error ?? ranking.error} />
     <div class="row">

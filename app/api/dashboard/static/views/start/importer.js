@@ -50,7 +50,8 @@ export function Importer({ file, onClose }) {
     ${report && html`<${Report} job=${reading.job} />`}`;
   const close = html`<button type="button" onClick=${onClose}>Choose another file</button>`;
 
-  return html`<${Card} title=${file.name} note=${bytes(file.size)} calls=${[importCall(file, options)]}>
+  return html`<${Card} title=${file.name} note=${bytes(file.size)}
+    calls=${[importCall(file, options)]}>
     ${
       isStored
         ? html`${status}<div class="row">${close}</div>`
@@ -58,7 +59,9 @@ export function Importer({ file, onClose }) {
           onChange=${setOptions} onSubmit=${() => reading.start(options, !canStore)}>
           ${status}
           <div class="row">
-            <button class="primary" aria-busy=${reading.busy}>${reading.busy ? "Working…" : action}</button>
+            <button class="primary" aria-busy=${reading.busy}>
+              ${reading.busy ? "Working…" : action}
+            </button>
             ${close}
           </div>
         <//>`

@@ -16,11 +16,14 @@ function Demo() {
   const change = useChange();
   return html`<${Card} title="No file at hand?" calls=${[LOAD_DEMO]}>
     <p class="muted">
-      The demo has made-up films and ratings. They are stored like any other data, so try it on a service that you will throw away.
+      The demo has made-up films and ratings. They are stored like any other data, so try it on a
+      service that you will throw away.
     </p>
     <${Problem} error=${change.error} />
     <div class="row">
-      <button onClick=${() => change.send(LOAD_DEMO)} aria-busy=${change.busy}>Load the demo</button>
+      <button onClick=${() => change.send(LOAD_DEMO)} aria-busy=${change.busy}>
+        Load the demo
+      </button>
     </div>
   <//>`;
 }

@@ -84,7 +84,7 @@ export function Mapping({ file, kind, read, onChange, onSubmit, children }) {
 
   const column = (field) =>
     html`<${Field} key=${field} label="${words(field)} column" name="${field}_column"
-      list=${namesId} autocomplete="off" placeholder="Name or number"
+      list=${namesId} autocomplete="off" placeholder=${read?.[field] ?? "Name or number"}
       hint=${read && (read[field] ? `Read from “${read[field]}”` : "Not read")} />`;
   return html`<${Form} onChange=${change} onSubmit=${onSubmit}>
     ${lines.length > 0 && html`<pre class="scrolling" tabindex="0">${lines.join("\n")}</pre>`}

@@ -9,7 +9,10 @@ import { html } from "../../lib/vendor.js";
 
 const SHOWN_PROBLEMS = 5;
 const PROBLEM_COLUMNS = [
-  { title: "Line", cell: ({ file, line }) => [file, count(line)].filter(Boolean).join(": ") },
+  {
+    title: "Where",
+    cell: ({ file, line }) => [file, `Line ${count(line)}`].filter(Boolean).join(": "),
+  },
   { title: "Why it is rejected", cell: (problem) => problem.cause },
 ];
 
