@@ -36,8 +36,12 @@ class Penchant:
         self, url: str | None = None, key: str | None = None, timeout: float = 120
     ) -> None:
         key = key or os.environ.get("PENCHANT_API_KEY")
+        address = httpx.URL(url or os.environ.get("PENCHANT_URL") or DEFAULT_URL)
+        self.is_local = address.host in ("127.0.0.1", "localhost", "::1")
         self.http = httpx.Client(
-            base_url=url or os.environ.get("PENCHANT_URL") or DEFAULT_URL,
+            base_url=address,
+            # A proxy named in the environment must not see calls that stay on this machine.
+            trust_env=not self.is_local,
             headers={"Authorization": f"Bearer {key}"} if key else {},
             timeout=timeout,
         )

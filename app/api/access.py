@@ -20,6 +20,7 @@ log = structlog.get_logger()
 _LEVELS = {scope: level for level, scope in enumerate(get_args(Scope))}
 # A proxy on this machine makes the whole world look local.
 _PROXY_HEADERS = frozenset({b"forwarded", b"x-forwarded-for", b"x-real-ip"})
+_ELSEWHERE = (b"cross-site", b"same-site")
 _HOW = "Send `Authorization: Bearer KEY`; `penchant key create` makes one"
 
 
@@ -94,5 +95,9 @@ class Access:
         host, origin = headers.get(b"host", b"localhost"), headers.get(b"origin")
         if not _names_loopback(host):
             raise ForbiddenError(f"Host: Without a key, call localhost or 127.0.0.1. {_HOW}")
-        if origin is not None and origin != b"http://" + host and origin not in self._origins:
+        # An image or a link on another site names no origin.
+        foreign = (
+            origin != b"http://" + host if origin else headers.get(b"sec-fetch-site") in _ELSEWHERE
+        )
+        if foreign and origin not in self._origins:
             raise ForbiddenError("Origin: Not allowed. List it in PENCHANT_CORS_ORIGINS")

@@ -98,8 +98,10 @@ class BatchRequest(ListBody):
 
     @model_validator(mode="after")
     def _bounded(self) -> Self:
-        if len(self.users) * self.n > limits.BATCH_ITEMS:
-            raise ValueError(f"users × n is at most {limits.BATCH_ITEMS:,}. Ask in parts")
+        if len(self.users) * (self.offset + self.n) > limits.BATCH_ITEMS:
+            raise ValueError(
+                f"users × (offset + n) is at most {limits.BATCH_ITEMS:,}. Ask in parts"
+            )
         return self
 
 

@@ -25,11 +25,13 @@ _CHUNK_BYTES = 2**20
 
 async def receive_file(request: Request, path: Path, most_bytes: int) -> None:
     try:
+        chunks = _file_chunks(request, most_bytes)
+        # A form is spooled first. An empty file that waited for it could be swept away.
+        first = await anext(chunks, b"")
         with path.open("wb") as file:
-            async for chunk in _file_chunks(request, most_bytes):
+            file.write(first)
+            async for chunk in chunks:
                 file.write(chunk)
-            if file.tell() == 0:
-                raise InvalidInputError("The body is empty. Send a file: --data-binary @FILE")
         await asyncio.to_thread(make_durable, path, path.parent)
     except OSError as error:
         raise UnavailableError(f"The upload could not be saved: {error.strerror}") from error

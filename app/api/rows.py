@@ -20,6 +20,11 @@ _Row = TypeVar("_Row")
 strict = with_config(Strict.model_config)
 
 
+def _depth(value: Any) -> int:
+    members = value.values() if isinstance(value, dict) else value
+    return 1 + max(map(_depth, members), default=0) if isinstance(value, dict | list) else 0
+
+
 def _check_properties(properties: dict[str, Any]) -> dict[str, Any]:
     try:
         text = json.dumps(properties, allow_nan=False)
@@ -27,6 +32,8 @@ def _check_properties(properties: dict[str, Any]) -> dict[str, Any]:
         raise ValueError("Numbers must be finite") from None
     if len(text) > limits.PROPERTY_BYTES:
         raise ValueError(f"An item's properties take at most {limits.PROPERTY_BYTES:,} bytes")
+    if _depth(properties) > limits.PROPERTY_DEPTH:
+        raise ValueError(f"Properties nest at most {limits.PROPERTY_DEPTH} deep")
     if "\\u0000" in text.replace("\\\\", ""):
         raise ValueError("Text cannot hold a NUL character")
     return properties

@@ -12,6 +12,7 @@ from app.serving.mirror import Mirror
 
 # Later than every stored row.
 _FIRST_ARRIVAL = 2**62
+_FIRST_UNKNOWN_KEY = 2**30
 
 
 def guest_feedback(mirror: Mirror, user: int, rows: Sequence[HistoryRow]) -> Feedback:
@@ -34,7 +35,9 @@ def _keys(ids: list[str], find: Callable[[str], int]) -> list[int]:
     """Each unknown id gets a key of its own, past any that the database could give out."""
     unknown: dict[str, int] = {}
     return [
-        key if (key := find(name)) >= 0 else unknown.setdefault(name, 2**31 + len(unknown))
+        key
+        if (key := find(name)) >= 0
+        else unknown.setdefault(name, _FIRST_UNKNOWN_KEY + len(unknown))
         for name in ids
     ]
 

@@ -23,8 +23,7 @@ def connect() -> "Penchant":
 
     client = Penchant()
     # That key must never travel to another machine.
-    is_local = client.http.base_url.host in ("127.0.0.1", "localhost", "::1")
-    if is_local and "authorization" not in client.http.headers:
+    if client.is_local and "authorization" not in client.http.headers:
         with suppress(OSError):
             folder = os.environ.get("PENCHANT_DATA_DIR") or "penchant-data"
             key = Path(folder, "admin.key").read_text().strip()

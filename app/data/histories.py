@@ -67,6 +67,12 @@ class Histories:
         """The last revision that changed this user's history, or 0."""
         return self._changed_at.item(user, scope) if 0 <= user < len(self._changed_at) else 0
 
+    def changed_since(self, revision: int, scope: int = ANY_FEEDBACK) -> Integers:
+        """The keys of the users whose history has changed, latest first."""
+        changed_at = self._changed_at[:, scope].copy()
+        users = np.flatnonzero(changed_at > revision)
+        return users[np.argsort(-changed_at[users], kind="stable")]
+
     def of(self, user: int) -> Feedback:
         rows = of_user(self._base.rows, user)
         if self.changed_at(user) > self._base.revision:

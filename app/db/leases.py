@@ -10,7 +10,6 @@ from app.db.jobs import Job
 from app.db.transaction import Reader, Writer
 
 LEASE_SECONDS = 10
-MOST_CRASHES = 3
 
 
 class LeaseLostError(Exception):

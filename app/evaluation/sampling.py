@@ -16,9 +16,8 @@ def lots(keys: Integers) -> Doubles:
 
 def users_in(rows: Feedback) -> tuple[Integers, Integers]:
     """The users' keys, and how many rows each has."""
-    counts = np.bincount(rows["user"])
-    users = np.flatnonzero(counts)
-    return users, counts[users]
+    users, counts = np.unique(rows["user"], return_counts=True)
+    return users.astype(np.int64), counts
 
 
 def of_some_users(rows: Feedback, max_users: int | None, max_rows: float = np.inf) -> Feedback:

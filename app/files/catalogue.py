@@ -6,6 +6,7 @@ from typing import Any, cast
 
 from app import limits
 from app.data.batches import ItemChange
+from app.files.batching import batch_condition
 from app.files.checking import CheckedRows
 from app.files.fields.field import Field, complaint, is_filled
 from app.files.fields.ids import id_field, text_checks
@@ -72,13 +73,14 @@ def _available_field(column: Column) -> Field:
 
 
 class Catalogue:
-    """Accepted items, in the file's order."""
+    """Accepted items, in the order of their first rows."""
 
     def __init__(self, rows: CheckedRows) -> None:
         self._workspace = rows.workspace
         query = f"""
             SELECT item, to_json(change)::VARCHAR AS json
-            FROM (SELECT * EXCLUDE (position, line, cause, text) FROM {rows.accepted}) AS change
+            FROM (SELECT * EXCLUDE (position, line, cause, text) FROM {rows.accepted}
+                ORDER BY min(position) OVER (PARTITION BY item), position) AS change
         """
         self._changes = rows.workspace.store(query, lasting=True)
 
@@ -91,9 +93,8 @@ class Catalogue:
         return [f"Repeated items: {counted(repeats, 'row')}. Later rows overwrite earlier ones."]
 
     def batch(self, start: int, stop: int) -> list[ItemChange]:
-        (rows,) = self._workspace.columns(
-            f"SELECT json FROM {self._changes} WHERE rowid >= {start} AND rowid < {stop}"
-        )
+        wanted = batch_condition(self._workspace, self._changes, "item", start, stop)
+        (rows,) = self._workspace.columns(f"SELECT json FROM {self._changes} WHERE {wanted}")
         array = f"[{','.join(rows)}]"
         return list(map(_as_change, json.loads(array, parse_float=_finite, parse_constant=_finite)))
 

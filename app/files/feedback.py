@@ -4,6 +4,7 @@ from app import limits
 from app.data.batches import DEFAULT_EVENT_TYPE, EventBatch, RatingBatch
 from app.data.timestamps import DAY, MICROSECONDS, now_microseconds
 from app.errors import InvalidInputError
+from app.files.batching import batch_condition
 from app.files.checking import CheckedRows
 from app.files.fields.field import Field, complaint
 from app.files.fields.ids import id_field
@@ -19,9 +20,10 @@ Scale = tuple[float, float]
 # A local time with no zone can run up to a day ahead of UTC.
 _FUTURE_MICROSECONDS = DAY * MICROSECONDS
 
-# Events with one id are told apart by user, item and type, so the id need not cover those.
+# The item and the type already tell events apart. The user may not, once two have been merged.
 # Stored events keep these ids: a change here would make a second import count them twice.
-_DERIVED_ID = """left(md5(printf('%.17g %s %d', value, coalesce("timestamp"::VARCHAR, ''),
+_DERIVED_ID = """left(md5(printf('%s %.17g %s %d', "user", value,
+    coalesce("timestamp"::VARCHAR, ''),
     row_number() OVER (PARTITION BY "user", item, type, value, "timestamp", id ORDER BY position)
 )), 16)"""
 
@@ -112,8 +114,9 @@ class Feedback:
         return FeedbackSummary(rows, users, dict(counts), future, duplicates)
 
     def batch(self, start: int, stop: int) -> RatingBatch:
+        wanted = batch_condition(self._workspace, self._sorted, '"user", item', start, stop)
         columns = self._workspace.columns(f"""
             SELECT "user", item, value, "timestamp", position {", type, id" * self._events}
-            FROM {self._sorted} WHERE rowid >= {start} AND rowid < {stop}
+            FROM {self._sorted} WHERE {wanted}
         """)
         return EventBatch(*columns) if self._events else RatingBatch(*columns)

@@ -30,6 +30,7 @@ class Part:
     report: TableReport
     checked: CheckedRows | None = None
     accepted: Feedback | Catalogue | None = None
+    refusal: str | None = None  # why the file cannot be imported
 
 
 def check_part(workspace: Workspace, source: Source, scale: Scale | None) -> Part:
@@ -51,10 +52,14 @@ def check_part(workspace: Workspace, source: Source, scale: Scale | None) -> Par
     return Part(source.member, report)
 
 
+def _naming(member: str | None, message: str) -> str:
+    return f"{member}: {message}" if member else message
+
+
 @contextmanager
 def _explaining_failure(member: str | None) -> Iterator[None]:
     # DuckDB's own messages name paths on the server, so none of them is passed on.
-    prefix = f"{member}: " if member else ""
+    prefix = _naming(member, "")
     try:
         yield
     except duckdb.OutOfMemoryException as error:
@@ -84,12 +89,14 @@ def _check_table(workspace: Workspace, source: Source, table: Table, scale: Scal
     rows, rejected = checked.count()
     first = workspace.rows(f"{checked.rejects} LIMIT {SHOWN_PROBLEMS}") if rejected else []
     problems = [Problem(line=line, cause=cause, file=source.member) for line, cause, _ in first]
+    refusal = None
     if 2 * rejected > rows:
         causes = "; ".join(f"line {problem.line}: {problem.cause}" for problem in problems[:3])
         reading = ", ".join(f'{f}_column="{label[:60]}"' for f, label in _labels(columns).items())
-        raise InvalidInputError(
+        refusal = _naming(
+            source.member,
             f"Nothing was stored, since {rejected:,} of {counted(rows, 'row')} would be rejected "
-            f"({causes}). Correct the rows, or the columns, which were read as {reading}."
+            f"({causes}). Correct the rows, or the columns, which were read as {reading}.",
         )
 
     accepted = Catalogue(checked) if kind == "items" else Feedback(checked, events=kind == "events")
@@ -107,7 +114,7 @@ def _check_table(workspace: Workspace, source: Source, table: Table, scale: Scal
             *accepted.findings(),
         ],
     )
-    return Part(source.member, report, checked, accepted)
+    return Part(source.member, report, checked, accepted, refusal)
 
 
 def _labels(columns: dict[str, Column]) -> dict[str, str]:

@@ -7,12 +7,14 @@ from itertools import islice
 from pathlib import Path
 
 from app.data.batches import Batch
+from app.errors import InvalidInputError
 from app.files.escaping import guard
 from app.files.feedback import Scale
 from app.files.options import ImportOptions
 from app.files.parts import SHOWN_PROBLEMS, Part, check_part
 from app.files.report import ImportReport
 from app.files.unpacking import unpack
+from app.files.uploads import rejects_lock
 from app.files.workspace import open_workspace
 
 
@@ -54,7 +56,7 @@ class StagedFile:
     def write_rejects(self, path: Path) -> None:
         """Write every rejected row as CSV, with its line and cause."""
         # Excel reads UTF-8 only after a byte-order mark.
-        with path.open("w", encoding="utf-8-sig", newline="") as file:
+        with rejects_lock(path.parent), path.open("w", encoding="utf-8-sig", newline="") as file:
             writer = csv.writer(file)
             writer.writerow(["line", "cause", "text"])
             for part in self._parts:
@@ -70,16 +72,23 @@ def stage(
     *,
     scale: Scale | None = None,
     scratch: Path,
+    rejects: Path | None = None,
     on_progress: Callable[[float], None] = lambda share: None,
 ) -> Iterator[StagedFile]:
     """Check every row of the file at `path`, working in the empty folder `scratch`.
 
     A file that cannot be imported raises InvalidInputError or TooLargeError. `on_progress` is
-    given the share of the check that is done, and may raise to cancel it.
+    given the share of the check that is done, and may raise to cancel it. Any rejected rows are
+    written to `rejects`, also when there are so many that the file is refused.
     """
     path = path.resolve()
     with open_workspace(path, scratch.resolve(), on_progress) as workspace:
         sources, unread_members = unpack(workspace, path, options)
         parts = [check_part(workspace, source, scale) for source in sources]
         on_progress(1.0)
-        yield StagedFile(parts, unread_members)
+        staged = StagedFile(parts, unread_members)
+        if rejects and staged.report.rejected:
+            staged.write_rejects(rejects)
+        if refusal := next((part.refusal for part in parts if part.refusal), None):
+            raise InvalidInputError(refusal)
+        yield staged

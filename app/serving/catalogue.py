@@ -2,7 +2,8 @@
 
 import threading
 from collections.abc import Iterable
-from typing import Any, NamedTuple
+from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from cachetools import LRUCache
@@ -15,11 +16,15 @@ _INDEXED_PROPERTIES = 64
 _NO_ITEM = Item(0, "", None, (), False, {})
 
 
-class Memberships(NamedTuple):
-    """A row for each category of each item. Categories are numbered from 0."""
+@dataclass(frozen=True, eq=False)
+class Memberships:
+    """A row for each category of each item, by category. Categories are numbered from 0."""
 
     items: Integers
     categories: Integers
+
+    def select(self, mask: Mask) -> "Memberships":
+        return Memberships(self.items[mask], self.categories[mask])
 
 
 class Catalogue:

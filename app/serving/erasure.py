@@ -8,8 +8,8 @@ from app.answers import Erasure
 from app.data.timestamps import iso_time, now_microseconds
 from app.db import jobs, users
 from app.db.transaction import Writer
+from app.files.uploads import ERASED, erase_from_rejects
 from app.serving.service import Service
-from app.serving.uploads import ERASED, erase_from_rejects
 
 _LOG_PATIENCE_SECONDS = 1
 
@@ -32,13 +32,14 @@ def erase_user(service: Service, user: str) -> Erasure:
 
 
 def _mention_of(ids: list[str]) -> re.Pattern[str]:
-    """Matches an id as a word of its own, also where a CSV or JSON row has escaped it."""
+    """Matches an id as a word of its own, so not the 5 of 4.5; also as CSV or JSON escapes it."""
     spellings = {
         spelling
         for text in ids
         for spelling in (text, text.replace('"', '""'), json.dumps(text)[1:-1])
     }
-    return re.compile(rf"(?<![^\W_])({'|'.join(map(re.escape, spellings))})(?![^\W_])")
+    anyone = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
+    return re.compile(rf"(?<![^\W_])(?<![\d.]\.)({anyone})(?![^\W_]|\.[\d.])")
 
 
 def _erase_from_imports(writer: Writer, mention: re.Pattern[str]) -> None:

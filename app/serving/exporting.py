@@ -9,8 +9,8 @@ from app.db import feedback, items
 from app.db.settled import read_settled
 from app.db.transaction import Reader
 from app.files.export import ExportFormat, ExportKind, Page, write_table
+from app.files.scratch import scratch_folder
 from app.serving.listing import Lister
-from app.serving.scratch import scratch_folder
 from app.serving.service import Service
 
 _PAGE_ROWS = 2_000

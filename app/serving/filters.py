@@ -1,6 +1,7 @@
 """Conditions on items' categories and properties, and the index that answers them."""
 
 import json
+import math
 import operator
 from collections import defaultdict
 from collections.abc import Callable, Iterable
@@ -61,11 +62,11 @@ class Condition(BaseModel):
     @model_validator(mode="before")
     @classmethod
     def _expand(cls, given: object) -> object:
-        if isinstance(given, dict):
-            return given
-        if given is None:
-            raise ValueError('Give a value, a list, or tests such as {"gte": 5}')
-        return {"in" if isinstance(given, list) else "eq": given}
+        shorthand = "in" if isinstance(given, list) else "eq"
+        tests = given if isinstance(given, dict) else {shorthand: given}
+        if None in tests.values():
+            raise ValueError("Null is no value to test for. Leave the test out")
+        return tests
 
 
 Filter = tuple[tuple[str, Condition], ...]
@@ -87,7 +88,7 @@ class Column:
             self.keys_by_text[text].add(key)
         if _is_number(old) or _is_number(new):
             self._make_room(key + 1)
-            self._numbers[key] = _as_number(str(new)) if _is_number(new) else np.nan
+            self._numbers[key] = new if _is_number(new) else np.nan
 
     def matching(self, condition: Condition, size: int) -> Mask:
         self._make_room(size)
@@ -109,10 +110,13 @@ class Column:
 
     def _compared(self, compare: Callable[[Any, Any], Any], bound: float | str, size: int) -> Mask:
         number = _as_number(str(bound))
-        if np.isnan(number):
-            texts = (text for text in self.keys_by_text if compare(text, bound))
-        else:
-            texts = (text for text in self.keys_by_text if compare(_as_number(text), number))
+
+        def passes(text: str) -> bool:
+            cell = _as_number(text)
+            as_text = isinstance(bound, str) and (math.isnan(cell) or math.isnan(number))
+            return compare(text, bound) if as_text else compare(cell, number)
+
+        texts = filter(passes, self.keys_by_text)
         return self._with_texts(compare(self._numbers[:size], number), texts)
 
     def _with_texts(self, mask: Mask, texts: Iterable[str]) -> Mask:
@@ -127,7 +131,8 @@ class Column:
 
 
 def _is_number(value: object) -> bool:
-    return type(value) in (int, float)
+    """A longer integer is an id, whose last digits a float would lose."""
+    return type(value) is float or (type(value) is int and abs(value) <= 2**53)
 
 
 def _texts(value: Any) -> set[str]:

@@ -14,6 +14,8 @@ from app.serving.predicting import require_ratings
 from app.serving.shortlist import Shortlist
 from app.serving.viewer import LiveModel, Viewer
 
+_NO_KEYS = np.zeros(0, np.int64)
+
 
 @dataclass(slots=True)
 class ListRules:
@@ -50,6 +52,7 @@ class Lister:
         self.live, self.rules, self.rater = live, rules, rater
         self.now = time.time()
         self._catalogue = catalogue = live.mirror.catalogue
+        self._excluded = catalogue.find_known(rules.exclude) if rules.exclude else _NO_KEYS
         # Whoever names the candidates wants them all in order.
         min_support = 0 if rules.candidates and rules.min_support is None else rules.min_support
         self.shortlist = live.shortlist(catalogue, catalogue.edition, rules.conditions, min_support)
@@ -112,8 +115,8 @@ class Lister:
     def _hidden(self, viewer: Viewer, exclude: Sequence[str], by_key: Integers) -> Indices:
         rows, types = viewer.rows()
         hidden = types.hidden(rows, self.now, by_key, include_seen=self.rules.include_seen)
-        if not (exclude or self.rules.exclude):
+        if not (exclude or len(self._excluded)):
             return hidden
-        keys = self._catalogue.find_known((*exclude, *self.rules.exclude))
+        keys = np.concatenate((self._excluded, self._catalogue.find_known(exclude)))
         named = by_key.take(keys, mode="clip")
         return np.concatenate((hidden, named[named >= 0].astype(np.uint32)))

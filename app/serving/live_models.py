@@ -1,9 +1,10 @@
 """The version of each model that this process serves."""
 
+import math
 import threading
-import time
 
 import structlog
+from cachetools import TTLCache
 
 from app.db import jobs, models, versions
 from app.db.database import Database
@@ -17,8 +18,9 @@ from app.snapshots.shelf import Shelf
 
 log = structlog.get_logger()
 
-# A process that cannot see the snapshot folder at all must not keep the worker busy.
-_REPAIR_PAUSE_SECONDS = 60
+# After this long, a version that failed to load is tried again. Nor is its replacement asked for
+# more often, or a process that cannot see the snapshot folder would keep the worker busy.
+_RETRY_SECONDS = 60
 
 
 class LiveModels:
@@ -27,8 +29,8 @@ class LiveModels:
         self.by_name: dict[str, LiveModel | None] = {}
         self._database, self._shelf, self._mirror = database, shelf, mirror
         self._models_changed = -1
-        self._unreadable: set[str] = set()
-        self._repaired_at: dict[int, float] = {}
+        self._unreadable: TTLCache[str, bool] = TTLCache(math.inf, _RETRY_SECONDS)
+        self._repairing: TTLCache[int, bool] = TTLCache(math.inf, _RETRY_SECONDS)
         self._lock = threading.Lock()
 
     @property
@@ -40,7 +42,7 @@ class LiveModels:
         with self._lock:
             with self._database.read() as reader:
                 changed = reader.state.models_changed
-                if changed == self._models_changed:
+                if changed == self._models_changed and not self._unreadable.expire():
                     return
                 stored = [(m, versions.of_model(reader, m.key)) for m in models.all_models(reader)]
             # A version must not know of users or items that the mirror does not.
@@ -59,11 +61,17 @@ class LiveModels:
             if version.snapshot not in self._unreadable:
                 try:
                     return self._load(model, version)
-                except SnapshotError as error:
-                    log.error(str(error), model=model.name, version=version.number)
+                except Exception as error:
+                    # Whatever is wrong with one version, the other models must be served.
+                    log.error(
+                        str(error),
+                        model=model.name,
+                        version=version.number,
+                        exc_info=not isinstance(error, SnapshotError),
+                    )
                     if version in wanted:
                         self._ask_for_training(model)
-                    self._unreadable.add(version.snapshot)
+                    self._unreadable[version.snapshot] = True
         return None
 
     def _load(self, model: ModelRow, version: Version) -> LiveModel:
@@ -73,8 +81,7 @@ class LiveModels:
         return LiveModel(model.name, version, recommender, self._mirror)
 
     def _ask_for_training(self, model: ModelRow) -> None:
-        now = time.monotonic()
-        if now >= self._repaired_at.get(model.key, -float("inf")) + _REPAIR_PAUSE_SECONDS:
+        if model.key not in self._repairing:
             with self._database.write() as writer:
                 jobs.enqueue_training(writer, model.name, jobs.Priority.REQUESTED)
-            self._repaired_at[model.key] = now
+            self._repairing[model.key] = True

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from app.compute.pool import Pool
+from app.compute.repeating import Repeating
 from app.compute.resources import keep_blas_serial, usable_cpus
 from app.data.scale import ScalePolicy
 from app.db.database import Database
@@ -15,7 +16,6 @@ from app.errors import ConflictError, InvalidInputError, UnavailableError
 from app.serving.committer import Committer
 from app.serving.live_models import LiveModels
 from app.serving.mirror import Mirror
-from app.serving.repeating import Repeating
 from app.serving.stopgap import Stopgap
 from app.serving.viewer import LiveModel
 from app.serving.warming import warm_feedback

@@ -33,9 +33,7 @@ def similar_items(
 
 
 def _best_known_in_categories(live: LiveModel, keys: Integers) -> Integers:
-    members, categories = live.mirror.catalogue.memberships()
-    peers = members[np.isin(categories, categories[np.isin(members, keys)])]
-    indices = np.unique(live.recommender.items.find_all(peers))
-    indices = indices[indices >= 0]
+    kinship = live.kinship(live.mirror.catalogue.memberships())
+    indices = np.unique(kinship.narrowed(keys).peers.items)
     best_known = np.argsort(-live.recommender.support[indices], kind="stable")
     return np.sort(indices[best_known[:_CATEGORY_EXAMPLES]])

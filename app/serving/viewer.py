@@ -12,9 +12,10 @@ from app.data.feedback import NO_FEEDBACK, Feedback, overlay
 from app.data.histories import ANY_FEEDBACK, RATINGS_ONLY
 from app.data.interactions import History
 from app.db.versions import Version
-from app.kernels.shared.arrays import Doubles, Floats, Integers
+from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers
 from app.models.contract import Model
 from app.models.recommender import Recommender
+from app.serving.kinship import Kinship
 from app.serving.mirror import Mirror
 from app.serving.shortlist import shortlist
 
@@ -37,8 +38,9 @@ class LiveModel:
         """Without a version, it only offers the fallback."""
         self.name, self.version, self.recommender, self.mirror = name, version, recommender, mirror
         self.shortlist = lru_cache(_SHORTLISTS)(partial(shortlist, recommender))
+        self.kinship = lru_cache(1)(partial(Kinship.of, recommender.items))
         self._folded = lru_cache(_FOLDED_USERS)(partial(_fold_in_stored, recommender, mirror))
-        self._scope = RATINGS_ONLY if recommender.task == "rating" else ANY_FEEDBACK
+        self.scope = RATINGS_ONLY if recommender.task == "rating" else ANY_FEEDBACK
 
     def heading(self) -> Scored:
         heading: Scored = {
@@ -52,7 +54,7 @@ class LiveModel:
     def viewer(self, user: int, guest_rows: Feedback = NO_FEEDBACK) -> "Viewer":
         """`user` is a key, or −1. `guest_rows` follow their stored history."""
         recommender, feedback = self.recommender, self.mirror.feedback
-        changed_at = feedback.histories.changed_at(user, self._scope)
+        changed_at = feedback.histories.changed_at(user, self.scope)
         if self.version is None:
             stance = _stranger(recommender)
         elif len(guest_rows):
@@ -84,29 +86,25 @@ class Viewer:
         return self.live.recommender.history(*self.rows(), self.user)
 
     def score_keys(self, keys: Integers, time: float) -> Doubles:
-        """The scores of any items, including those that the model has never met.
+        """The scores of any items, including those that the model has never met."""
+        live = self.live
+        indices = live.recommender.items.find_all(keys)
+        met = indices >= 0
+        scores = np.zeros(len(keys))
+        scores[met] = self._score(indices[met].astype(np.uint32), time)
+        if not met.all():
+            if live.recommender.task == "rating":
+                scores[~met] = self.usual_rating()
+            kinship = live.kinship(live.mirror.catalogue.memberships()).narrowed(keys)
+            judged, guesses = kinship.spread(self._score(kinship.peer_indices, time))
+            places = judged.find_all(keys)
+            scores[places >= 0] = guesses[places[places >= 0]]
+        return scores
 
-        Such an item gets the mean, over its categories, of this user's scores for their items.
-        """
-        recommender = self.live.recommender
-        scores = self.model.score_all(self.state, time)
-        indices = recommender.items.find_all(keys)
-        found = np.full(len(keys), self._score_without_item(scores))
-        if (indices < 0).any():
-            members, categories = self.live.mirror.catalogue.memberships()
-            member_indices = recommender.items.find_all(members)
-            met = member_indices >= 0
-            means = _means(categories[met], scores[member_indices[met]], len(categories))
-            told = ~met & ~np.isnan(means[categories])
-            by_key = _means(members[told], means[categories[told]], int(keys.max()) + 2)[keys]
-            np.copyto(found, by_key, where=(keys >= 0) & ~np.isnan(by_key))
-        found[indices >= 0] = scores[indices[indices >= 0]]
-        return found
-
-    def _score_without_item(self, scores: Floats) -> float:
-        if self.live.recommender.task == "ranking":
-            return float(scores.mean()) if len(scores) else 0.0
-        return self.usual_rating()
+    def _score(self, indices: Indices, time: float) -> Floats:
+        if len(indices) == 0:
+            return np.zeros(0, np.float32)
+        return self.model.score(self.state, indices, np.full(len(indices), time))
 
     def usual_rating(self) -> float:
         """μ + b_u: this user's rating of an item of which nothing is known."""
@@ -117,12 +115,6 @@ class Viewer:
             return baseline.mean + baseline.fold_in(history)
         index = self.live.recommender.users.find(self.user)
         return baseline.mean + (baseline.user_state(index) if index >= 0 else 0)
-
-
-def _means(labels: Integers, values: Floats | Doubles, size: int) -> Doubles:
-    """The mean value of each label, NaN where it has none."""
-    sums, counts = np.bincount(labels, values, size), np.bincount(labels, minlength=size)
-    return np.divide(sums, counts, out=np.full(len(sums), np.nan), where=counts > 0)
 
 
 def _rows_of(mirror: Mirror, user: int, guest_rows: Feedback) -> Feedback:

@@ -6,8 +6,8 @@ from app.db.event_types import register_types
 from app.db.writing import store
 from app.files.options import ImportOptions
 from app.files.staging import StagedFile, stage
+from app.files.uploads import Upload
 from app.limits import UPLOAD_BYTES
-from app.serving.uploads import Upload
 from app.worker.running import RunningJob
 from app.worker.workshop import Workshop
 
@@ -26,10 +26,9 @@ def run_import(shop: Workshop, running: RunningJob) -> None:
         ImportOptions.model_validate(payload["options"]),
         scale=payload["scale"] and tuple(payload["scale"]),
         scratch=upload.new_scratch(),
+        rejects=upload.rejects,
         on_progress=lambda done: running.report(_CHECKING_SHARE * done),
     ) as staged:
-        if staged.report.rejected:
-            staged.write_rejects(upload.rejects)
         if not payload["dry_run"]:
             _store_all(staged, running)
         result = staged.report.model_dump(mode="json") | {"dry_run": payload["dry_run"]}

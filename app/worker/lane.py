@@ -9,13 +9,18 @@ import structlog
 
 from app.answers import JobKind
 from app.db import jobs, leases
-from app.db.leases import MOST_CRASHES, LeaseLostError
+from app.db.jobs import Job
+from app.db.leases import LeaseLostError
 from app.errors import PenchantError, UnavailableError
-from app.serving.uploads import Upload
+from app.files.uploads import Upload
 from app.worker.running import CancelledError, RunningJob, ShuttingDownError
 from app.worker.workshop import Workshop
 
 log = structlog.get_logger()
+
+MOST_CRASHES = 3
+# Giving up would leave half a file stored.
+MOST_CRASHES_WHILE_STORING = 20
 
 Handler = Callable[[Workshop, RunningJob], None]
 
@@ -52,7 +57,7 @@ class Lane:
         try:
             if job.cancelling:
                 raise CancelledError
-            if job.crashes >= MOST_CRASHES:
+            if job.crashes >= (MOST_CRASHES_WHILE_STORING if job.resume_from else MOST_CRASHES):
                 raise PenchantError(
                     job.error
                     or f"The worker died {job.crashes} times on this job; it may be short of memory"
@@ -66,24 +71,35 @@ class Lane:
             with running.write(cancellable=False, status="queued"):
                 pass
         except UnavailableError as error:
-            # The job is taken up again once its lease has run out.
-            with running.write(cancellable=False, error=str(error)) as writer:
-                if jobs.get(writer, job.id).resume_from is not None:
-                    jobs.change(writer, job, crashes=0)
+            self._try_again_later(running, str(error))
         except PenchantError as error:
             self._give_up(running, "failed", str(error))
-        except MemoryError:
-            self._give_up(running, "failed", "The worker ran out of memory")
-        except OSError as error:
-            self._give_up(running, "failed", f"A file could not be used: {error.strerror}")
+        except (MemoryError, OSError) as error:
+            cause = "The worker ran out of memory"
+            if isinstance(error, OSError):
+                cause = f"A file could not be used: {error.strerror}"
+            if self._is_storing(job) and not isinstance(error, FileNotFoundError):
+                self._try_again_later(running, cause)
+            else:
+                self._give_up(running, "failed", cause)
         except Exception as error:
             log.exception("Job crashed", job=job.id)
             self._give_up(running, "failed", f"An internal {type(error).__name__}; see the log")
 
+    def _is_storing(self, job: Job) -> bool:
+        with self._shop.database.read() as reader:
+            return jobs.get(reader, job.id).resume_from is not None
+
+    def _try_again_later(self, running: RunningJob, cause: str) -> None:
+        """The job is taken up once its lease has run out; one that is storing, however often."""
+        forgiven = {"crashes": 0} if self._is_storing(running.job) else {}
+        with running.write(cancellable=False, error=cause, **forgiven):
+            pass
+
     def _give_up(
         self, running: RunningJob, status: Literal["failed", "cancelled"], error: str | None = None
     ) -> None:
+        if self._is_storing(running.job):
+            error = f"{error}. Some rows are stored; import the file again for the rest"
         with running.write(cancellable=False) as writer:
-            if jobs.get(writer, running.job.id).resume_from is not None:
-                error = f"{error}. Some rows are stored; import the file again for the rest"
             jobs.give_up(writer, running.job, status, error, running.revision)

@@ -1,12 +1,14 @@
 """The worker process: a lane for imports, a lane for computing, and the schedule."""
 
 import threading
+from functools import partial
 
+from app.compute.repeating import Repeating
 from app.compute.resources import keep_blas_serial
-from app.serving.repeating import Repeating
 from app.settings import Settings
+from app.worker.checkpointing import Checkpointer
 from app.worker.comparing import run_comparison
-from app.worker.housekeeping import Housekeeper
+from app.worker.housekeeping import sweep
 from app.worker.importing import run_import
 from app.worker.lane import Lane
 from app.worker.schedule import Scheduler
@@ -16,6 +18,7 @@ from app.worker.workshop import Workshop
 
 _POLL_SECONDS = 0.05
 _SCHEDULE_SECONDS = 0.2
+_SWEEP_SECONDS = 60
 
 
 def run_worker(settings: Settings, stopping: threading.Event) -> None:
@@ -26,14 +29,15 @@ def run_worker(settings: Settings, stopping: threading.Event) -> None:
     computing = Lane(
         shop, {"train": run_training, "compare": run_comparison, "tune": run_tuning}, stopping
     )
-    housekeeper = Housekeeper(shop)
+    checkpointer = Checkpointer(shop)
 
     def compute() -> bool:
         worked = computing.run_next()
-        housekeeper.tidy()
+        checkpointer.renew_if_due()
         return worked
 
     threads = [
+        Repeating(partial(sweep, shop), _SWEEP_SECONDS, stopping),
         Repeating(imports.run_next, _POLL_SECONDS, stopping),
         Repeating(compute, _POLL_SECONDS, stopping),
         Repeating(

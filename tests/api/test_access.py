@@ -18,6 +18,7 @@ def bearer(key):
         (403, {"origin": "https://shop.example"}),
         (403, {"origin": "http://localhost:3000"}),
         (403, {"origin": "null"}),
+        (403, {"sec-fetch-site": "cross-site"}),
         (401, {"x-forwarded-for": "192.0.2.1"}),
         (401, {"authorization": "Bearer wrong"}),
     ],

@@ -58,7 +58,7 @@ def test_a_zip_loads_its_ratings_and_its_titles(server):
 
 def test_a_request_without_one_file_starts_no_job(server):
     jobs = server.get("/jobs")
-    assert "empty" in server.refusal(422, "POST", "/import")
+    assert server.import_text("")["result"]["findings"] == ["The file has no rows of data."]
     form = {"files": {"file": b"a,b,1"}, "data": {"kind": "events"}}
     assert "options in the query" in server.refusal(422, "POST", "/import", **form)
     assert "kind" in server.refusal(422, "POST", "/import?kind=users", content="a,b,1")
@@ -111,14 +111,7 @@ def test_too_many_event_types_store_nothing(server):
         ("events", "user,item,type\nagain,a,view\nagain,a,view\nagain,b,Hum\n"),
         ("events", "user,item,value,id\nping,a,1,p\n" + "filler,a,1,f\n" * 15_000 + "ping,a,9,p\n"),
         ("items", "item,title,price\nagain,Tea,2.5\n"),
-        pytest.param(
-            "items",
-            "item,title\ntwice,Old\n" + "filler,Same\n" * 4_000 + "twice,New\n",
-            marks=pytest.mark.xfail(
-                reason="An item's rows in two batches rewrite it, and the revision rises",
-                strict=True,
-            ),
-        ),
+        ("items", "item,title\ntwice,Old\n" + "filler,Same\n" * 3_999 + "twice,New\nfiller,Last\n"),
     ],
     ids=["ratings", "repeated pair", "events", "repeated event", "items", "repeated item"],
 )

@@ -85,4 +85,6 @@ def test_every_routes_example_works(films):
     assert refused == {
         "GET /jobs/{job_id}/rejects": "404",
         "DELETE /keys/{key_id}": "404",
+        "POST /demo": "409",
+        "POST /restore": "409",
     }

@@ -1,4 +1,6 @@
+import csv
 import random
+from concurrent.futures import ThreadPoolExecutor
 
 from tests.support.server import PATIENCE, eventually
 
@@ -37,6 +39,16 @@ def test_erasure_is_immediate_and_outlasts_training_and_rollback(serve, database
 
     server.post("/ratings", {"user": ANN, "item": 1, "rating": 1})
     assert server.get("/predict", user=ANN, item=50)["source"] == "fresh"
+
+
+def test_concurrent_erasures_clear_rejected_rows_and_spare_other_numbers(empty):
+    good = "".join(f"fine,{item},4\n" for item in range(20))
+    bad = "".join(f"{user},,4.5\n" for user in range(5, 13))
+    job = empty.import_text(f"user,item,rating\n{good}{bad}")
+    with ThreadPoolExecutor(8) as threads:
+        list(threads.map(lambda user: empty.delete("/users", user=user), range(5, 13)))
+    _, *rows = csv.reader(empty.http.get(f"/jobs/{job['id']}/rejects").text.splitlines())
+    assert [text for _, _, text in rows] == ["[erased],,4.5"] * 8
 
 
 def test_erased_ids_are_in_no_page_of_the_sqlite_file(serve):

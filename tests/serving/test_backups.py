@@ -13,9 +13,9 @@ from app.db import feed, feedback, jobs, models, versions
 from app.db import migrate as migrating
 from app.db.writing import store
 from app.errors import ConflictError, InvalidInputError
+from app.files.scratch import scratch_folder
 from app.serving.backups.making import make_backup
 from app.serving.backups.restoring import restore_backup
-from app.serving.scratch import scratch_folder
 from app.serving.service import Service
 from app.settings import Settings
 

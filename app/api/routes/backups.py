@@ -13,9 +13,9 @@ from app.api.route import Routes, TheService
 from app.api.streaming import Download, DownloadQuery, watching_client
 from app.db.adopting import require_empty
 from app.errors import UnavailableError
+from app.files.scratch import scratch_folder
 from app.serving.backups.making import make_backup
 from app.serving.backups.restoring import restore_backup
-from app.serving.scratch import scratch_folder
 
 routes = Routes("Files")
 

@@ -13,9 +13,9 @@ from app.api.route import Routes, TheService
 from app.api.waiting import STARTS_JOB, job_response, start_job, wait_for_job, wait_until
 from app.db import jobs, models
 from app.files.options import ImportOptions
+from app.files.uploads import Upload
 from app.limits import UPLOAD_BYTES
 from app.serving.service import Service
-from app.serving.uploads import Upload
 
 routes = Routes("Files")
 

@@ -12,7 +12,7 @@ from app.api.route import Routes, TheService
 from app.api.waiting import describe_job, reflect_results, wait_for_job
 from app.db import jobs
 from app.errors import NotFoundError
-from app.serving.uploads import Upload
+from app.files.uploads import Upload
 
 routes = Routes("Jobs")
 

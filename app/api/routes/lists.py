@@ -1,8 +1,10 @@
 """/topn, /similar and /explain"""
 
 import asyncio
-from collections.abc import Sequence
-from typing import Annotated
+import math
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import Annotated, TypeVar
 
 from fastapi import Query
 
@@ -20,16 +22,30 @@ from app.serving.similar import similar_items
 
 routes = Routes("Scoring")
 
-# A longer list or history is scored off the event loop.
+_Answer = TypeVar("_Answer")
+
+# Past these, a list is made on a thread: the hop then costs less than it would hold others up.
 _INLINE_ROWS = 500
+_INLINE_FILTERED_ITEMS = 20_000
 
 
-async def _lister(service: Service, asked: requests.ListQuery | requests.ListBody) -> Lister:
+async def _with_lister(
+    service: Service,
+    asked: requests.ListQuery | requests.ListBody,
+    work: Callable[[Lister], _Answer],
+    more_rows: float = 0,
+) -> _Answer:
+    """`more_rows` are those that the work handles besides the list and its rules."""
     live, rules = await service.live(asked.model, asked.revision), asked.rules()
-    if not rules.needs_ratings:
-        return Lister(live, rules)
-    rates_itself = live.recommender.task == "rating"
-    return Lister(live, rules, live if rates_itself else await service.live(DEFAULT_RATING_MODEL))
+    rater = None
+    if rules.needs_ratings:
+        rates_itself = live.recommender.task == "rating"
+        rater = live if rates_itself else await service.live(DEFAULT_RATING_MODEL)
+    rows = rules.offset + rules.n + len(rules.exclude) + len(rules.candidates or ()) + more_rows
+    scans = rules.conditions or rules.min_rating is not None
+    if rows > _INLINE_ROWS or (scans and len(live.mirror.catalogue.items) > _INLINE_FILTERED_ITEMS):
+        return await asyncio.to_thread(lambda: work(Lister(live, rules, rater)))
+    return work(Lister(live, rules, rater))
 
 
 def _answer(
@@ -39,15 +55,25 @@ def _answer(
     return {**lister.live.heading(), "source": source, "items": items}
 
 
-async def _top(lister: Lister, user: str | None, history: Sequence[HistoryRow]) -> answers.ItemList:
-    def answer() -> answers.ItemList:
-        mirror = lister.live.mirror
-        key = mirror.users.find(user)
-        viewer = lister.live.viewer(key, guest_feedback(mirror, key, history))
-        return _answer(lister, viewer.source, lister.page(viewer))
+def _top(user: str | None, history: Sequence[HistoryRow], lister: Lister) -> answers.ItemList:
+    mirror = lister.live.mirror
+    key = mirror.users.find(user)
+    viewer = lister.live.viewer(key, guest_feedback(mirror, key, history))
+    return _answer(lister, viewer.source, lister.page(viewer))
 
-    is_light = lister.rules.offset + lister.rules.n + len(history) <= _INLINE_ROWS
-    return answer() if is_light else await asyncio.to_thread(answer)
+
+def _top_for_each(users: list[requests.BatchUser], lister: Lister) -> answers.UserLists:
+    live, results = lister.live, list[answers.UserList]()
+    for entry in users:
+        viewer = live.viewer(live.mirror.users.find(entry.user))
+        answers_from(live.name, viewer.source).inc()
+        items = lister.page(viewer, entry.exclude)
+        results.append({"user": entry.user, "source": viewer.source, "items": items})
+    return {**live.heading(), "results": results}
+
+
+def _similar(cart: list[str], user: str | None, lister: Lister) -> answers.ItemList:
+    return _answer(lister, *similar_items(lister, cart, lister.live.mirror.users.find(user)))
 
 
 @routes.add("GET /topn", "read", example="/topn?user=1&n=5&category=Comedy")
@@ -55,7 +81,7 @@ async def top_items(
     service: TheService, query: Annotated[requests.TopQuery, Query()]
 ) -> answers.ItemList:
     """The best items for a user, less those that they have seen."""
-    return await _top(await _lister(service, query), query.user, ())
+    return await _with_lister(service, query, partial(_top, query.user, ()))
 
 
 @routes.add(
@@ -66,7 +92,9 @@ async def top_items(
 async def top_items_by_body(service: TheService, body: requests.TopRequest) -> answers.ItemList:
     """The best items for a user or a guest, with filters and candidates."""
     check_scale(body.history, service.settings.scale, "history")
-    return await _top(await _lister(service, body), body.user, body.history)
+    return await _with_lister(
+        service, body, partial(_top, body.user, body.history), len(body.history)
+    )
 
 
 @routes.add(
@@ -74,16 +102,7 @@ async def top_items_by_body(service: TheService, body: requests.TopRequest) -> a
 )
 async def top_items_for_many(service: TheService, body: requests.BatchRequest) -> answers.UserLists:
     """A list for each user, in the order given and all from one version."""
-    lister = await _lister(service, body)
-
-    def list_for(entry: requests.BatchUser) -> answers.UserList:
-        viewer = lister.live.viewer(service.mirror.users.find(entry.user))
-        answers_from(lister.live.name, viewer.source).inc()
-        items = lister.page(viewer, entry.exclude)
-        return {"user": entry.user, "source": viewer.source, "items": items}
-
-    results = await asyncio.to_thread(lambda: [list_for(entry) for entry in body.users])
-    return {**lister.live.heading(), "results": results}
+    return await _with_lister(service, body, partial(_top_for_each, body.users), math.inf)
 
 
 @routes.add("GET /similar", "read", example="/similar?item=1&item=2&n=5")
@@ -91,17 +110,15 @@ async def similar(
     service: TheService, query: Annotated[requests.SimilarQuery, Query()]
 ) -> answers.ItemList:
     """Items that go with one item, or with a whole cart."""
-    lister = await _lister(service, query)
-    return _answer(
-        lister, *similar_items(lister, query.item, service.mirror.users.find(query.user))
-    )
+    work = partial(_similar, query.item, query.user)
+    return await _with_lister(service, query, work, len(query.item))
 
 
 @routes.add("POST /similar", "read", body={"items": ["1", "2"], "filter": {"year": {"lt": 2000}}})
 async def similar_by_body(service: TheService, body: requests.SimilarRequest) -> answers.ItemList:
     """The same, with filters and candidates."""
-    lister, user = await _lister(service, body), service.mirror.users.find(body.user)
-    return _answer(lister, *await asyncio.to_thread(similar_items, lister, body.items, user))
+    work = partial(_similar, body.items, body.user)
+    return await _with_lister(service, body, work, len(body.items))
 
 
 @routes.add("GET /explain", "read", example="/explain?user=1&item=50")
@@ -109,5 +126,5 @@ async def explain_score(
     service: TheService, query: Annotated[requests.ExplainQuery, Query()]
 ) -> answers.Explanation:
     """Which of the user's own items gave this score; and its rank, or the rule that excludes it."""
-    lister = await _lister(service, query)
-    return await asyncio.to_thread(explain, lister, query.user, query.item, query.n)
+    work = partial(explain, user=query.user, item=query.item, most_contributions=query.n)
+    return await _with_lister(service, query, work, math.inf)

@@ -15,8 +15,7 @@ _CODE = r"^0\d|^\+|\d{16}|^\d+[eE]\d+$"
 # What a failed calculation leaves in a column of numbers.
 _FAILED = r"(?i)nan|-?inf(inity)?|#[a-z/0]+[!?]"
 _CURRENCY = r"[$€£¥₹]"
-# Python's JSON reader recurses, so a deeper value has to be refused before it gets there.
-_DEPTH = 256
+_DEPTH = limits.PROPERTY_DEPTH
 _TOO_DEEP = rf"""CASE WHEN strlen(properties) > {2 * _DEPTH} THEN {_DEPTH} < list_reduce(
     [CASE WHEN token IN ('[', '{{') THEN 1 WHEN token IN (']', '}}') THEN -1 ELSE 0 END
         FOR token IN regexp_extract_all(properties, '"(?:[^"\\]|\\.)*"|[][{{}}]')],

@@ -5,8 +5,12 @@ import re
 import shutil
 import sys
 import uuid
+from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+
+from filelock import FileLock
 
 ERASED = "[erased]"
 
@@ -44,15 +48,30 @@ class Upload:
             shutil.rmtree(scratch, ignore_errors=True)
 
 
+def rejects_lock(folder: Path) -> FileLock:
+    """Held while any file of rejected rows is written."""
+    return FileLock(folder / "rejects.lock")
+
+
 def erase_from_rejects(folder: Path, mention: re.Pattern[str]) -> None:
-    """Blank the rejected rows that mention someone."""
+    """Replace each mention of someone in the rejected rows."""
     csv.field_size_limit(sys.maxsize)
-    for path in folder.glob(f"*{_REJECTS}"):
-        draft = path.with_suffix(f".{uuid.uuid4().hex}")
-        with path.open(encoding="utf-8", newline="") as old:
-            with draft.open("w", encoding="utf-8", newline="") as new:
-                csv.writer(new).writerows(
-                    [line, ERASED, ERASED] if any(map(mention.search, rest)) else [line, *rest]
-                    for line, *rest in csv.reader(old)
-                )
-            draft.replace(path)
+    with rejects_lock(folder):
+        for path in folder.glob(f"*{_REJECTS}"):
+            with suppress(FileNotFoundError):
+                if any(any(map(mention.search, cells[1:])) for cells in _rows(path)):
+                    _rewrite(path, mention)
+
+
+def _rows(path: Path) -> Iterator[list[str]]:
+    with path.open(encoding="utf-8", newline="") as file:
+        yield from csv.reader(file)
+
+
+def _rewrite(path: Path, mention: re.Pattern[str]) -> None:
+    draft = path.with_suffix(".draft")
+    with draft.open("w", encoding="utf-8", newline="") as file:
+        csv.writer(file).writerows(
+            [line, *(mention.sub(ERASED, cell) for cell in rest)] for line, *rest in _rows(path)
+        )
+    draft.replace(path)

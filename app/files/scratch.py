@@ -8,8 +8,8 @@ from contextlib import contextmanager
 from functools import partial
 from pathlib import Path
 
-from app.serving.repeating import Repeating
-from app.serving.uploads import Upload
+from app.compute.repeating import Repeating
+from app.files.uploads import Upload
 
 _TOUCH_SECONDS = 60
 
