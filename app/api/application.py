@@ -33,7 +33,7 @@ from app.api.routes import (
     users,
 )
 from app.db.migrate import migrate
-from app.serving.explorer import Explorer
+from app.serving.insights.explorer import Explorer
 from app.serving.service import Service
 from app.settings import Settings
 

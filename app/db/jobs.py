@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from enum import IntEnum
 from typing import Any, Literal
 
-from sqlalchemy import ColumnElement, delete, func, insert, select, update
+from sqlalchemy import ColumnElement, delete, func, insert, or_, select, update
 
 from app.answers import JobKind, JobStatus
 from app.data.timestamps import now_microseconds
@@ -16,6 +16,8 @@ from app.errors import ConflictError, NotFoundError, TooManyJobsError
 from app.limits import QUEUED_JOBS
 
 OPEN: tuple[JobStatus, ...] = ("queued", "running")
+_IN_ORDER = select(jobs).order_by(jobs.c.priority, jobs.c.id)
+_OPEN_JOBS = _IN_ORDER.where(or_(*(jobs.c.status == status for status in OPEN)))
 
 
 class Priority(IntEnum):
@@ -63,7 +65,7 @@ def list_jobs(reader: Reader, limit: int | None = None, offset: int = 0, **equal
 
 def open_jobs(reader: Reader) -> list[Job]:
     """In the order in which they are due."""
-    return _where(reader, jobs.c.status.in_(OPEN))
+    return list(reader.rows(Job, _OPEN_JOBS))
 
 
 def count_by_outcome(reader: Reader) -> Sequence[tuple[str, str, int]]:
@@ -135,5 +137,4 @@ def forget_ended_before(writer: Writer, instant: int) -> None:
 
 
 def _where(reader: Reader, condition: ColumnElement[bool]) -> list[Job]:
-    query = select(jobs).where(condition).order_by(jobs.c.priority, jobs.c.id)
-    return list(reader.rows(Job, query))
+    return list(reader.rows(Job, _IN_ORDER.where(condition)))

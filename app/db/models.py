@@ -14,6 +14,8 @@ from app.models.registry import Spec, algorithm
 
 DEFAULT_RATING_MODEL, DEFAULT_RANKING_MODEL = "ratings", "ranking"
 
+_ALL = select(models).order_by(models.c.key)
+
 Outcome = Literal["trained", "idle", "failed", "cancelled"]
 
 
@@ -52,7 +54,7 @@ class ModelRow:
 
 
 def all_models(reader: Reader) -> list[ModelRow]:
-    return list(reader.rows(ModelRow, select(models).order_by(models.c.key)))
+    return list(reader.rows(ModelRow, _ALL))
 
 
 def find(reader: Reader, name: str) -> ModelRow | None:

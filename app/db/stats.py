@@ -1,12 +1,20 @@
 """Counts over all that is stored."""
 
 from dataclasses import dataclass
+from threading import Lock
 
+from cachetools import LRUCache, cached
 from sqlalchemy import ColumnElement, Select, Table, func, select
 
 from app.data.timestamps import DAY, MICROSECONDS, now_microseconds
 from app.db.tables import event_types, events, items, ratings, users
-from app.db.transaction import Reader
+from app.db.transaction import Reader, State
+
+
+def _last_change(state: State) -> int:
+    return max(
+        state.users_changed, state.items_changed, state.ratings_changed, state.events_changed
+    )
 
 
 @dataclass(frozen=True)
@@ -18,6 +26,12 @@ class Counts:
     in_the_future: int
 
 
+# Counting reads every row, so the answer is kept until a write changes any.
+@cached(
+    LRUCache(1),
+    key=lambda reader: (reader.connection.engine, _last_change(reader.state)),
+    lock=Lock(),
+)
 def count_all(reader: Reader) -> Counts:
     execute = reader.connection.execute
     tomorrow = now_microseconds() + DAY * MICROSECONDS

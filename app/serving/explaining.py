@@ -13,9 +13,12 @@ def explain(lister: Lister, user: str, item: str, most_contributions: int) -> Ex
     index = live.recommender.items.find(key)
     base = score = float(viewer.score_keys(np.array([key]), lister.now)[0])
     contributions = []
-    if index >= 0 and viewer.source != "fallback":
-        history = viewer.history()
-        base, parts = viewer.model.explain(viewer.state, history, index, lister.now)
+    history = viewer.history()
+    if index >= 0 and viewer.source != "fallback" and len(history.items):
+        # Folded in afresh, since a write or a new event rule may have come between the two reads.
+        base, parts = viewer.model.explain(
+            viewer.model.fold_in(history), history, index, lister.now
+        )
         for place in np.argsort(-np.abs(parts), kind="stable")[:most_contributions]:
             if parts[place] != 0:
                 own = catalogue.items[live.recommender.items.keys[history.items[place]]]

@@ -26,11 +26,12 @@ def warm_model(recommender: Recommender) -> None:
     model, now = recommender.model, time.time()
     first, times = every_item(1), np.array([now])
     history = History(first, np.ones(1, np.float32), times, np.zeros(1, np.int64))
-    for state in (model.user_state(0), model.fold_in(history)):
+    folded = model.fold_in(history)
+    for state in (model.user_state(0), folded):
         model.score(state, first, times)
         model.spread(state, first, times)
         model.top_n(state, now, recommender.listable, first, 1)
         model.score_all(state, now)
-        model.explain(state, history, 0, now)
+    model.explain(folded, history, 0, now)
     model.similar(first, now)
     model.score_pairs(first, first, times)

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from app.data.feedback import RATING, records
-from app.serving.census import Census
+from app.serving.insights.census import Census
 
 
 def census(*, time=np.nan, value=1.0, item=None):

@@ -6,8 +6,8 @@ import pytest
 from app.data.feedback import RATING, records
 from app.data.histories import Changes, Histories
 from app.db.users import User
-from app.serving import explorer
 from app.serving.directory import Directory
+from app.serving.insights import explorer
 
 
 def add_user(mirror, name):

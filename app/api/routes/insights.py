@@ -15,8 +15,8 @@ from app.api.routes.catalogue import describe_item
 from app.data.feedback import RATING
 from app.data.timestamps import MICROSECONDS, iso_time
 from app.db.demo import load_demo
-from app.serving.census import Bar, LongTail, Timeline
-from app.serving.explorer import Explorer
+from app.serving.insights.census import Bar, LongTail, Timeline
+from app.serving.insights.explorer import Explorer
 from app.serving.mirror import Mirror
 
 routes = Routes("Insights")

@@ -8,7 +8,6 @@ from pydantic import Field
 
 from app.data.interactions import History, Interactions, residuals
 from app.data.storable import storable
-from app.models.blends.holdout import rms
 from app.models.blends.members import (
     RatingMembers,
     describe,
@@ -19,6 +18,7 @@ from app.models.blends.members import (
 from app.models.blends.weighted import States, WeightedSum
 from app.models.context import Context
 from app.models.contract import Algorithm, Model
+from app.models.holdout import rms
 from app.models.params import Params
 from app.models.registry import Spec
 

@@ -12,7 +12,6 @@ from scipy.optimize import lsq_linear
 
 from app.data.interactions import Interactions
 from app.kernels.shared.arrays import Doubles, Floats
-from app.models.blends.holdout import HOLDOUT_BYTES_PER_ROW, hold_out, rms
 from app.models.blends.members import (
     RatingMembers,
     describe,
@@ -23,6 +22,7 @@ from app.models.blends.members import (
 from app.models.blends.weighted import WeightedSum
 from app.models.context import Context
 from app.models.contract import Algorithm, Model
+from app.models.holdout import HOLDOUT_BYTES_PER_ROW, hold_out, rms
 from app.models.params import Params, search
 from app.models.registry import Spec
 

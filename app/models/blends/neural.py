@@ -13,12 +13,12 @@ from pydantic import Field, JsonValue
 from app.data.interactions import History, Interactions
 from app.data.storable import storable
 from app.kernels.shared.arrays import Doubles, Floats, Indices
-from app.models.blends.holdout import rms
 from app.models.blends.linear import LinearBlendParams, stack, stack_memory
 from app.models.blends.network import Network, fit_network
 from app.models.blends.weighted import States, WeightedSum
 from app.models.context import Context
 from app.models.contract import Algorithm, Explanation, Model, Spread
+from app.models.holdout import rms
 from app.models.params import search
 
 # The network is small, so more held-out rows than this would only cost time.

@@ -6,7 +6,6 @@ The members are fitted without those rows to find the weights, then again on all
 from pydantic import Field, JsonValue
 
 from app.data.interactions import Interactions
-from app.models.blends.holdout import HOLDOUT_BYTES_PER_ROW
 from app.models.blends.members import (
     RankingMembers,
     describe,
@@ -21,6 +20,7 @@ from app.models.blends.selection import select_weights
 from app.models.blends.shortlists import shortlist_bytes
 from app.models.context import Context
 from app.models.contract import Algorithm
+from app.models.holdout import HOLDOUT_BYTES_PER_ROW
 from app.models.params import RankingParams
 from app.models.registry import Spec
 

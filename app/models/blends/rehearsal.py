@@ -12,9 +12,9 @@ import numpy as np
 
 from app.data.interactions import Interactions, SparseRows
 from app.kernels.shared.arrays import Doubles, Floats, Integers, Mask
-from app.models.blends.holdout import Holdout
 from app.models.blends.pauses import LONG_PAUSE
 from app.models.context import Context
+from app.models.holdout import Holdout
 from app.models.item_to_item.timelines import latest_first
 from app.models.judging import Exam, Marks
 

@@ -18,10 +18,10 @@ from app.kernels.neighbor_weights import learn_weights
 from app.kernels.shared.arrays import Floats, Integers
 from app.kernels.similarity import count_meetings
 from app.models.baseline import default_baseline
-from app.models.blends.holdout import hold_out
 from app.models.context import Context
 from app.models.contract import Algorithm, diverged
 from app.models.descent import standardize
+from app.models.holdout import hold_out
 from app.models.neighbors.blocks import map_blocks
 from app.models.neighbors.centers import centered
 from app.models.neighbors.item_model import NO_TIMES, ItemNeighborhood

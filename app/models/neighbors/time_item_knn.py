@@ -19,9 +19,9 @@ from app.data.storable import storable
 from app.data.timestamps import DAY
 from app.kernels.shared.arrays import Doubles
 from app.kernels.votes import UNKNOWN_TIME, Timing, list_votes
-from app.models.blends.holdout import hold_out
 from app.models.context import Context
 from app.models.contract import Algorithm
+from app.models.holdout import hold_out
 from app.models.neighbors.centers import centered
 from app.models.neighbors.decay import Ballots, learn_curve
 from app.models.neighbors.item_model import ItemAverage

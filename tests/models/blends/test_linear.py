@@ -1,9 +1,9 @@
 import numpy as np
 import pytest
 
-from app.models.blends.holdout import hold_out
 from app.models.blends.linear import fit_weighting
 from app.models.context import Context
+from app.models.holdout import hold_out
 from tests.support.generated import feedback, matrix, tastes
 from tests.support.trials import fit, rmse, trained_scores
 

@@ -4,7 +4,6 @@ from pydantic import TypeAdapter, ValidationError
 
 from app.data.splits import Split
 from app.data.storable import stored_bytes
-from app.models.blends.holdout import hold_out
 from app.models.blends.members import (
     MOST_DEPTH,
     MOST_MEMBERS,
@@ -15,6 +14,7 @@ from app.models.blends.members import (
     seeded,
 )
 from app.models.context import Context
+from app.models.holdout import hold_out
 from app.models.registry import Spec
 from tests.support.generated import matrix, tastes
 

@@ -8,9 +8,9 @@ from typing import Generic, TypeVar
 
 from app.db.items import Item
 from app.kernels.shared.arrays import Integers
-from app.serving.census import Census
+from app.serving.insights.census import Census
+from app.serving.insights.text_index import TextIndex
 from app.serving.mirror import Mirror
-from app.serving.text_index import TextIndex
 
 _Value = TypeVar("_Value")
 

@@ -1,0 +1,1 @@
+"""Counts and searches over the mirror, for people who look around."""
