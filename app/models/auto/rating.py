@@ -22,10 +22,10 @@ from app.models.bayesian.algorithm import (
 )
 from app.models.bayesian.model import COVERAGE, HALF_WIDTH, Bayesian
 from app.models.bayesian.posterior import merge_posteriors
-from app.models.blends.holdout import HOLDOUT_BYTES_PER_ROW, hold_out, rms
 from app.models.blends.linear import fit_weighting
 from app.models.context import Context
 from app.models.contract import Algorithm
+from app.models.holdout import HOLDOUT_BYTES_PER_ROW, hold_out, rms
 from app.models.params import Params
 
 # Past this length, a fresh chain adds more to the average than a longer one.

@@ -10,8 +10,8 @@ from app.kernels.shared.arrays import Doubles
 from app.models.auto.choices import lack_of_memory
 from app.models.bayesian.algorithm import BayesianParams, sample
 from app.models.bayesian.posterior import Posterior, merge_posteriors
-from app.models.blends.holdout import Holdout, rms
 from app.models.context import Context
+from app.models.holdout import Holdout, rms
 from app.models.registry import Spec
 
 MOST_TRIALS = 5

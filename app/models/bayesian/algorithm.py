@@ -84,7 +84,9 @@ def _without_strays(data: Interactions) -> Interactions:
 def sample(data: Interactions, params: BayesianParams, context: Context) -> Posterior:
     data = _without_strays(data)
     timed = params.time_effects and data.has_times
-    chain = Chain(data, params.width(data), params.seed, hinted=params.who_rated_what, timed=timed)
+    chain = Chain(
+        data, params.width(data), params.seed, context, hinted=params.who_rated_what, timed=timed
+    )
     sweeps = params.sweeps or round(by_size(_USUAL_SWEEPS, data))
     return average_draws(chain, data, sweeps, params.served_rank(data), context)
 

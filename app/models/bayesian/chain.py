@@ -1,5 +1,7 @@
 """One Markov chain over every unknown, on ratings scaled to variance 1."""
 
+from collections.abc import Callable
+
 import numpy as np
 
 from app.compute.pool import Pool
@@ -7,9 +9,10 @@ from app.data.interactions import Interactions
 from app.kernels.drifts import subtract_by_knot
 from app.kernels.shared.arrays import Floats
 from app.models.baseline import default_baseline
-from app.models.bayesian.drift import Drift, item_knots, user_knots
+from app.models.bayesian.drift import Drift, Knots, item_knots, user_knots
 from app.models.bayesian.noise import Noise
 from app.models.bayesian.side import Side, usual_variance
+from app.models.context import Context
 
 _FIRST_PRECISION = 2.0
 _START_SHARE = 0.2  # of a factor's usual variance
@@ -21,7 +24,14 @@ _LEAST_UNIT = 1e-9  # when all ratings are equal
 
 class Chain:
     def __init__(
-        self, data: Interactions, width: int, seed: int, *, hinted: bool, timed: bool
+        self,
+        data: Interactions,
+        width: int,
+        seed: int,
+        context: Context,
+        *,
+        hinted: bool,
+        timed: bool,
     ) -> None:
         self._rng, user_rng, item_rng = np.random.default_rng(seed).spawn(3)
         self.mean, self.unit = data.mean, max(data.values.std(dtype=np.float64).item(), _LEAST_UNIT)
@@ -32,8 +42,12 @@ class Chain:
             data.by_item, data.by_user, data.item_order, item_rows, item_rng, hinted=hinted
         )
         self.noise = Noise(data, _FIRST_PRECISION)
-        self.user_drifts = list(map(Drift, data.derived(user_knots))) if timed else []
-        self.item_drifts = list(map(Drift, data.derived(item_knots))) if timed else []
+
+        def drifts(place_knots: Callable[[Interactions], list[Knots]]) -> list[Drift]:
+            context.report(0)  # a chance to cancel, since this sorts all the rows
+            return list(map(Drift, data.derived(place_knots))) if timed else []
+
+        self.user_drifts, self.item_drifts = drifts(user_knots), drifts(item_knots)
 
     def _start(self, data: Interactions, width: int) -> tuple[Floats, Floats]:
         """Rows with random factors and the baseline's biases, taken off the residuals."""
