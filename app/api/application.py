@@ -1,6 +1,7 @@
 """Puts the routes together."""
 
 import asyncio
+import gc
 from collections.abc import AsyncIterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager
@@ -66,6 +67,7 @@ def create_app(settings: Settings) -> FastAPI:
         service.start()
         access = Access(service)
         access.ensure_admin_key()
+        gc.freeze()  # so that no collection has to walk through the libraries
         yield {"service": service, "access": access, "explorer": Explorer(service.mirror)}
         service.stop()
 

@@ -1,5 +1,6 @@
 """The `penchant` command. Each subcommand imports what it needs, so that the others start fast."""
 
+import gc
 import sys
 
 import typer
@@ -29,6 +30,8 @@ app.add_typer(keys.app, name="key")
 def main() -> None:
     from app.errors import PenchantError
 
+    # Importing makes many objects that all live on; collecting among them is wasted time.
+    gc.set_threshold(50_000)
     try:
         app()
     except (PenchantError, OSError) as error:

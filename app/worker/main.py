@@ -1,5 +1,6 @@
 """The worker process: a lane for imports, a lane for computing, and the schedule."""
 
+import gc
 import threading
 from functools import partial
 
@@ -49,3 +50,4 @@ def run_worker(settings: Settings, stopping: threading.Event) -> None:
     for thread in threads:
         thread.join()
     shop.database.close()
+    gc.freeze()  # or the exit takes a second

@@ -56,9 +56,12 @@ def test_a_zip_loads_its_ratings_and_its_titles(server):
     assert server.get("/items", item="z1")[0]["categories"] == ["Comedy", "Drama"]
 
 
+def test_an_empty_export_imports_as_no_rows(server):
+    assert server.import_text("")["result"]["findings"] == ["The file has no rows of data."]
+
+
 def test_a_request_without_one_file_starts_no_job(server):
     jobs = server.get("/jobs")
-    assert server.import_text("")["result"]["findings"] == ["The file has no rows of data."]
     form = {"files": {"file": b"a,b,1"}, "data": {"kind": "events"}}
     assert "options in the query" in server.refusal(422, "POST", "/import", **form)
     assert "kind" in server.refusal(422, "POST", "/import?kind=users", content="a,b,1")

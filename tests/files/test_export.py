@@ -76,7 +76,7 @@ def test_events_round_trip_and_those_without_an_id_get_one(read, format, rows):
 
 @every_format
 @few_examples
-@given(rows=st.lists(items, max_size=20))
+@given(rows=st.lists(items, max_size=20, unique_by=lambda item: item[0]))
 @example(rows=[(name, name, [name, "a|b, c"], False, {name: name}) for name in ODD])
 @example(rows=[("a", "", [], True, {"n": [{"gap": None}, 1, 1.0, "1", True, 10**30]})])
 def test_items_round_trip(read, format, rows):

@@ -25,7 +25,7 @@ def eventually(check, seconds=PATIENCE):
     deadline = time.monotonic() + seconds
     while not (result := check()):
         assert time.monotonic() < deadline, f"Still false after {seconds} s"
-        time.sleep(0.05)
+        time.sleep(0.03)
     return result
 
 
@@ -39,6 +39,7 @@ class Server:
         settings = {"data_dir": self.data_dir, "url": self.url, "auto_train": False} | settings
         self.environment = {
             **{name: v for name, v in os.environ.items() if not name.startswith("PENCHANT_")},
+            "PYTHONDONTWRITEBYTECODE": "",
             **{f"PENCHANT_{name.upper()}": str(v) for name, v in settings.items() if v is not None},
         }
         self._program, self._arguments = program, arguments
