@@ -53,7 +53,7 @@ class Baseline(Model[float]):
     def _shares(self, history: History) -> Floats:
         """What each rating adds to the user's bias."""
         residuals = history.values - np.float32(self.mean) - self.item_biases[history.items]
-        return residuals / np.float32(len(residuals) + self.user_regularization)
+        return np.divide(residuals, len(residuals) + self.user_regularization, dtype=np.float32)
 
     def score(self, state: float, items: Indices, times: Doubles) -> Floats:
         return self.item_biases[items] + np.float32(self.mean + state)
