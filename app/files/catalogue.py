@@ -8,6 +8,7 @@ from app import limits
 from app.data.batches import ItemChange
 from app.files.batching import batch_condition
 from app.files.checking import CheckedRows
+from app.files.fields.categories import categories_field
 from app.files.fields.field import Field, complaint, is_filled
 from app.files.fields.ids import id_field, text_checks
 from app.files.fields.properties import properties_field
@@ -18,8 +19,6 @@ from app.files.workspace import Workspace
 
 _YES = "'true', 't', 'yes', 'y', '1', '1.0', 'in stock', 'in_stock', 'instock'"
 _NO = "'false', 'f', 'no', 'n', '0', '0.0', 'out of stock', 'out_of_stock', 'outofstock'"
-# What MovieLens lists for a film that has none.
-_NO_CATEGORY = "(no genres listed)"
 
 
 def item_fields(
@@ -29,40 +28,12 @@ def item_fields(
     if title := columns.get("title"):
         fields.append(Field("title", title.exact, text_checks("title", limits.TITLE_LENGTH)))
     if categories := columns.get("categories"):
-        fields.append(_categories_field(workspace, table, categories))
+        fields.append(categories_field(workspace, table, categories))
     if available := columns.get("available"):
         fields.append(_available_field(available))
     if extras := [c for c in table.columns if c.name and c not in columns.values()]:
         fields.append(properties_field(workspace, table, columns["item"], extras, options))
     return fields
-
-
-def _categories_field(workspace: Workspace, table: Table, column: Column) -> Field:
-    cell = column.text if column.json else column.exact
-    # Where any cell uses the surer separator, a comma is part of a name, as in "Toys, Games".
-    separator = next(
-        (
-            mark
-            for mark in "|;"
-            if workspace.rows(f"FROM {table.name} WHERE contains({column.text}, '{mark}') LIMIT 1")
-        ),
-        ",",
-    )
-    names = rf"""CASE WHEN regexp_full_match({cell}, $$\['.*'\]$$)
-            THEN string_split(({cell})[3:-3], $$', '$$)
-        ELSE string_split({cell}, '{separator}') END"""
-    value = f"""CASE WHEN prefix({cell}, '[') AND json_valid({cell})
-            THEN [name FOR name IN json_extract_string({cell}, '$[*]') IF name != '']
-        ELSE [trim(name) FOR name IN {names} IF trim(name) NOT IN ('', '{_NO_CATEGORY}')] END"""
-    most, longest = limits.CATEGORIES_PER_ITEM, limits.ID_LENGTH
-    checks = [
-        (f"len(categories) > {most}", f"'the item has more than {most} categories'"),
-        (
-            f"list_bool_or([length(n) > {longest} OR contains(n, chr(0)) FOR n IN categories])",
-            f"'a category is longer than {longest} characters or holds a NUL character'",
-        ),
-    ]
-    return Field("categories", value, checks)
 
 
 def _available_field(column: Column) -> Field:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from app.files.escaping import TOTAL
 from app.files.fields.field import Field
-from app.files.table import Table
+from app.files.table import Column, Table
 from app.files.workspace import Workspace, literal
 
 
@@ -49,6 +49,11 @@ def check_rows(workspace: Workspace, table: Table, fields: list[Field]) -> Check
     return CheckedRows(workspace, workspace.store(query, lasting=True))
 
 
+def starts_with_total(columns: list[Column]) -> str:
+    """SQL for whether a row's first filled cell is a label such as Total."""
+    return f"regexp_full_match(coalesce({', '.join(c.text for c in columns)}), '{TOTAL}')"
+
+
 def _furniture_checks(workspace: Workspace, table: Table) -> list[tuple[str, str]]:
     """Find the rows of a sheet or a text table that are not data, yet may pass for it."""
     named = [column for column in table.columns if column.name and not column.json]
@@ -57,7 +62,6 @@ def _furniture_checks(workspace: Workspace, table: Table) -> list[tuple[str, str
     # Files that were joined end to end repeat their header.
     header = " AND ".join(f"{column.text} = {literal(column.name)}" for column in named)
     (last,) = workspace.row(f"SELECT max(line) FROM {table.name}")
-    label = f"coalesce({', '.join(column.text for column in named)})"
     has_gap = " OR ".join(f"{column.text} IS NULL" for column in named)
-    totals = f"line = {last} AND ({has_gap}) AND regexp_full_match({label}, '{TOTAL}')"
+    totals = f"line = {last} AND ({has_gap}) AND {starts_with_total(named)}"
     return [(header, "'the row repeats the header'"), (totals, "'the row holds totals'")]

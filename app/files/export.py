@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from app.data.timestamps import optional_iso_time
-from app.files.escaping import guard
+from app.files.escaping import guard, guard_json
 from app.files.workspace import literal, open_workspace
 
 ExportKind = Literal["ratings", "events", "items", "topn"]
@@ -82,7 +82,7 @@ def _csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
 def _csv_cell(value: object) -> object:
     if isinstance(value, str):
         return guard(value)
-    return _to_json(value) if isinstance(value, bool | list | dict) else value
+    return guard_json(_to_json(value)) if isinstance(value, bool | list | dict) else value
 
 
 def _write_json_lines(names: list[str], pages: Iterable[Page]) -> Iterator[bytes]:

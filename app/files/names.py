@@ -69,7 +69,11 @@ def count_known_fields(names: list[str]) -> int:
     return len({_FIELD_OF.get(normalise(name)) for name in names} - {None})
 
 
-def names_kind(file_name: str, kind: Kind) -> bool:
+def has_field(names: list[str], field: str) -> bool:
+    return any(_FIELD_OF.get(normalise(name)) == field for name in names)
+
+
+def names_kind(file_name: str, kind: Kind, *, prefixed: bool = True) -> bool:
     """Whether a name such as `ml-1m/ratings.dat` or `BX-Books.csv` says that it holds `kind`."""
-    pattern = rf"(.*[-_ ])?({_FILE_NAMES[kind]})(\.\w+)*"
+    pattern = rf"{'(.*[-_ ])?' * prefixed}({_FILE_NAMES[kind]})(\.\w+)*"
     return bool(re.fullmatch(pattern, PurePosixPath(file_name).name.lower()))

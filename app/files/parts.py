@@ -14,6 +14,7 @@ from app.files.columns import list_columns, match_columns
 from app.files.feedback import Feedback, Scale, feedback_fields
 from app.files.findings import counted
 from app.files.formats.detection import read_table
+from app.files.names import has_field, names_kind
 from app.files.report import Problem, TableReport
 from app.files.table import Column, Table
 from app.files.unpacking import Source
@@ -36,6 +37,8 @@ class Part:
 def check_part(workspace: Workspace, source: Source, scale: Scale | None) -> Part:
     with _explaining_failure(source.member):
         table = read_table(workspace, source)
+        if source.is_companion:
+            _require_catalogue(table, source.member or "")
         if workspace.rows(f"SELECT 1 FROM {table.name} LIMIT 1"):
             return _check_table(workspace, source, table, scale)
         # A lone line of text is a wrong file, not an empty table, unless it names the columns.
@@ -50,6 +53,19 @@ def check_part(workspace: Workspace, source: Source, scale: Scale | None) -> Par
         findings=["The file has no rows of data."],
     )
     return Part(source.member, report)
+
+
+def _require_catalogue(table: Table, member: str) -> None:
+    """A file such as order_items.csv would put customers' details into items' properties."""
+    names = [column.name for column in table.columns]
+    if has_field(names, "user"):
+        raise InvalidInputError("It has a column of users.")
+    if table.has_header:
+        describes_items = has_field(names, "title") or has_field(names, "categories")
+    else:
+        describes_items = len(names) > 1 and names_kind(member, "items", prefixed=False)
+    if not describes_items:
+        raise InvalidInputError("It names no column of titles or categories.")
 
 
 def _naming(member: str | None, message: str) -> str:

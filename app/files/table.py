@@ -11,6 +11,7 @@ class Column:
     number: int  # from 1
     text: str  # SQL for the cell as text, NULL where it is empty
     json: str | None = None  # SQL for the cell as JSON, in formats whose values have types
+    has_fractions: bool = False  # whether a sheet holds numbers here that are not whole
 
     @property
     def exact(self) -> str:

@@ -6,7 +6,7 @@ import zipfile
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path, PurePosixPath
 from typing import IO
 
@@ -34,28 +34,49 @@ class Source:
     path: Path
     options: ImportOptions
     member: str | None = None
+    is_companion: bool = False  # whether only its name suggests that it is the catalogue
 
 
-def unpack(workspace: Workspace, path: Path, options: ImportOptions) -> tuple[list[Source], str]:
-    """Return the tables to read, the one asked for first, and the names of any files left."""
+@dataclass
+class Unpacked:
+    sources: list[Source]  # the one that was asked for comes first
+    members: list[str] = field(default_factory=list)  # every file of a zip that may hold data
+    failures: dict[str, str] = field(default_factory=dict)  # why a companion was not taken out
+
+
+def unpack(workspace: Workspace, path: Path, options: ImportOptions) -> Unpacked:
     size = path.stat().st_size
     _check_size(size, limits.UPLOAD_BYTES)
     with _refusing_damage():
         path = _gunzip(workspace, path)
         if not _is_archive(path):
-            return [Source(path, options)], ""
+            return Unpacked([Source(path, options)])
         with zipfile.ZipFile(path) as archive:
             names = [name for name in archive.namelist() if _may_hold_data(name)]
-            chosen = _choose_members(names, options)
-            _check_size(sum(archive.getinfo(n).file_size for n in chosen), _allowance(size))
-            sources = []
-            for name, member_options in chosen.items():
-                with _open_member(archive, name) as stream:
-                    member = _gunzip(workspace, _extract(workspace, stream, lambda: size))
-                if _is_archive(member):
-                    raise InvalidInputError(f"{name} is a zip inside a zip. Send it on its own.")
-                sources.append(Source(member, member_options, name))
-    return sources, _list_members([name for name in names if name not in chosen])
+            asked = _choose_member(names, options)
+            file = _take_out(workspace, archive, asked, size, _allowance(size))
+            unpacked = Unpacked([Source(file, options, asked)], names)
+            if not options.member and (name := _find_catalogue(names)) and name != asked:
+                room = _allowance(size) - archive.getinfo(asked).file_size
+                # The other options describe the file that was asked for, not its catalogue.
+                own_options = ImportOptions(kind="items", encoding=options.encoding)
+                try:
+                    file = _take_out(workspace, archive, name, size, room)
+                    unpacked.sources.append(Source(file, own_options, name, is_companion=True))
+                except (InvalidInputError, TooLargeError) as error:
+                    unpacked.failures[name] = str(error)
+    return unpacked
+
+
+def _take_out(
+    workspace: Workspace, archive: zipfile.ZipFile, name: str, packed_bytes: int, room: int
+) -> Path:
+    _check_size(archive.getinfo(name).file_size, room)
+    with _refusing_damage(), _open_member(archive, name) as stream:
+        member = _gunzip(workspace, _extract(workspace, stream, lambda: packed_bytes))
+        if _is_archive(member):
+            raise InvalidInputError(f"{name} is a zip inside a zip. Send it on its own.")
+    return member
 
 
 def starts_with(path: Path, *signatures: bytes, at: int = 0) -> bool:
@@ -130,7 +151,7 @@ def _may_hold_data(name: str) -> bool:
     return not name.endswith("/") and not base.startswith((".", "readme", "license"))
 
 
-def _choose_members(names: list[str], options: ImportOptions) -> dict[str, ImportOptions]:
+def _choose_member(names: list[str], options: ImportOptions) -> str:
     def holding(kind: Kind) -> list[str]:
         return [name for name in names if names_kind(name, kind)]
 
@@ -143,14 +164,17 @@ def _choose_members(names: list[str], options: ImportOptions) -> dict[str, Impor
     if len(candidates) != 1:
         raise InvalidInputError(
             f"Cannot tell which file of the zip holds the {options.kind}. Choose with member=, "
-            f"and say what it holds with kind=. The zip has: {_list_members(names) or 'no data'}."
+            f"and say what it holds with kind=. The zip has: {list_members(names) or 'no data'}."
         )
-    chosen = {candidates[0]: options}
-    if not options.member and len(catalogues := holding("items")) == 1:
-        # The other options describe the file that was asked for, not its catalogue.
-        chosen.setdefault(catalogues[0], ImportOptions(kind="items", encoding=options.encoding))
-    return chosen
+    return candidates[0]
 
 
-def _list_members(names: list[str]) -> str:
+def _find_catalogue(names: list[str]) -> str | None:
+    """Prefer a plain name, such as products.csv, to one like order_items.csv."""
+    likely = [name for name in names if names_kind(name, "items")]
+    likely = [name for name in likely if names_kind(name, "items", prefixed=False)] or likely
+    return likely[0] if len(likely) == 1 else None
+
+
+def list_members(names: list[str]) -> str:
     return ", ".join(names[:_LISTED_MEMBERS]) + (" and more" * (len(names) > _LISTED_MEMBERS))

@@ -41,11 +41,13 @@ def run_import(shop: Workshop, running: RunningJob) -> None:
 def _store_all(staged: StagedFile, running: RunningJob) -> None:
     place = running.job.resume_from or _begin(staged, running)
     size, done = place["batch_rows"], place["batches"]
-    for number, batch in enumerate(staged.batches(size, skip=done), done + 1):
+    # Batches are counted by the sizes that the job began with, which may be a single one.
+    item_size = place.get("item_batch_rows")
+    total = staged.count_batches(size, item_size)
+    for number, batch in enumerate(staged.batches(size, done, item_size), done + 1):
         with running.write(resume_from=place | {"batches": number}, crashes=0) as writer:
             store(writer, batch, place["first_arrival"])
-        stored = number * size / staged.report.accepted
-        running.report(_CHECKING_SHARE + (1 - _CHECKING_SHARE) * stored)
+        running.report(_CHECKING_SHARE + (1 - _CHECKING_SHARE) * number / total)
 
 
 def _begin(staged: StagedFile, running: RunningJob) -> dict[str, int]:
@@ -58,7 +60,7 @@ def _begin(staged: StagedFile, running: RunningJob) -> dict[str, int]:
             running.report(_CHECKING_SHARE)
     with running.write() as writer:
         register_types(writer, types)
-        place = {"batch_rows": size, "batches": 0}
+        place = {"batch_rows": size, "item_batch_rows": _BATCH_ROWS["items"], "batches": 0}
         place["first_arrival"] = writer.take("arrival", _ARRIVALS)
         jobs.change(writer, running.job, resume_from=place)
     return place

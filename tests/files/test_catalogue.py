@@ -2,6 +2,8 @@ import json
 
 import pytest
 
+from app.errors import InvalidInputError
+
 
 def test_a_movielens_catalogue(read):
     content = "1::Léon, the Pro (1994)::Crime|Drama\n2::Untitled::(no genres listed)\n"
@@ -48,6 +50,12 @@ def test_a_word_among_numbers_is_flagged(read):
         (["Toys, Games", "a|b"], [["Toys, Games"], ["a", "b"]]),
         (["Toys, Games", "a; b"], [["Toys, Games"], ["a", "b"]]),
         (["['a', 'b']", '["c|d"]', "[]"], [["a", "b"], ["c|d"], []]),
+        (["{a,b}", '{"c, d",NULL,e}', "{}"], [["a", "b"], ["c, d", "e"], []]),
+        (["{Kid's,b}", "{Kid's,Men's}"], [["Kid's", "b"], ["Kid's", "Men's"]]),
+        (["""{Kid's,"c, d"}"""], [["Kid's", "c, d"]]),
+        (["['a','b']", """['a, b', "Kid's"]"""], [["a", "b"], ["a, b", "Kid's"]]),
+        (['[{"id":28,"name":"a"}]', "[{'id': 1, 'name': 'b'}]"], [["a"], ["b"]]),
+        (['[["a","b"]]', "[['a'], ['b']]", "[x] y"], [["a", "b"], ["a", "b"], ["[x] y"]]),
     ],
 )
 def test_a_column_has_one_separator_of_categories(read, cells, categories):
@@ -75,3 +83,17 @@ def test_unknown_availability_is_rejected(read):
     imported = read("item,available\n1,no\n2,soon\n", kind="items")
     assert imported.items == [{"item": "1", "available": False}]
     assert imported.problems == [(3, 'the availability "soon" is neither true nor false')]
+
+
+def test_categories_with_no_name_are_rejected(read):
+    content = json.dumps([{"id": 1, "genres": [{"name": "a"}]}, {"id": 2, "genres": [{"id": 7}]}])
+    imported = read(content, kind="items")
+    assert imported.items == [{"item": "1", "categories": ["a"]}]
+    assert 'no "name"' in imported.problems[0][1]
+
+
+def test_only_a_numeric_property_needs_its_decimal_mark(read):
+    imported = read('id,note\n1,hello\n2,"1,000"\n3,words\n', kind="items")
+    assert [item["properties"]["note"] for item in imported.items] == ["hello", "1,000", "words"]
+    with pytest.raises(InvalidInputError, match="decimal="):
+        read('id,price\n1,5\n2,"1,000"\n', kind="items")

@@ -1,6 +1,7 @@
 import csv
 import io
 import json
+import re
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import get_args
@@ -22,6 +23,7 @@ ODD = [
     *[" a", "a ", "a\u00a0", "\t", "a\nb", "a\r\nb", "\r", "\n", "\ufeffa", "\x1f", "\u2028"],
     *['"', '"a"', "'", "''", '\'"a"', "\\", "a,b", "a;b", "a|b", "a::b", "sep=;", "user;item"],
     *["=1+1", "'=1", '="7"', "+1", "-1", "@a", "[1]", "['a']", '{"a":1}', "(no genres listed)"],
+    *["NULL", "'NULL", "\\N", "a;=1", "a\t=1", "a\\;-1", "{a,b}"],
 ]
 text = st.text(st.characters(codec="utf-8", exclude_characters="\0"), max_size=6)
 names = st.sampled_from(ODD) | text.filter(bool)
@@ -127,3 +129,9 @@ def test_a_page_is_sent_before_the_next_is_asked_for(format, tmp_path):
 
 def test_every_format_has_a_media_type():
     assert set(MEDIA_TYPES) == set(get_args(ExportFormat))
+
+
+@pytest.mark.parametrize("cell", ["Tea;=1+1;", "Tea\t=1+1\t", "Tea\n@a", 'Tea;"=1', "Tea; +1"])
+def test_no_formula_appears_where_a_spreadsheet_splits_on_another_mark(cell):
+    content = export("items", [(cell, cell, [cell], True, {cell: cell})], "csv").decode()
+    assert not re.search(r'[;\t\n][ "]*[=+@-]', content)

@@ -95,3 +95,22 @@ def test_a_doubtful_time_is_settled_by_the_option_that_is_named(read_column, cel
     with pytest.raises(InvalidInputError, match=f"{option}="):
         read_column("timestamp", [cell])
     assert read_column("timestamp", [cell], **{option: value}) == [MIDNIGHT + 86400_000000]
+
+
+@pytest.mark.parametrize("row", ["user,item,rating,date", "Total,,8,", "Total,2,8,"])
+def test_a_row_that_is_not_data_leaves_ids_whole(read, row):
+    imported = read(f"user,item,rating,date\n7.0,1.0,4,\n8.0,2.0,4,\n{row}\n")
+    assert [row[:2] for row in imported.rows] == [("7", "1"), ("8", "2")]
+
+
+@pytest.mark.parametrize("odd", ["99991231", "-1"])
+@pytest.mark.parametrize(("cell", "instant"), [("20240131", MIDNIGHT), ("202401311504", AFTERNOON)])
+def test_an_odd_value_among_compact_dates_is_rejected(read, odd, cell, instant):
+    imported = read(f"user,item,rating,date\na,x,1,{cell}\nb,x,1,{odd}\n")
+    assert [row[3] for row in imported.rows] == [instant]
+    assert [line for line, _ in imported.problems] == [3]
+
+
+@pytest.mark.parametrize("milliseconds", [202_499_887_766, 978_300_760_000])
+def test_twelve_digits_that_spell_no_date_are_milliseconds(read_column, milliseconds):
+    assert read_column("timestamp", [str(milliseconds)]) == [milliseconds * 1000]

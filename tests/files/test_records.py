@@ -19,6 +19,9 @@ SAVED = {
     "array": json.dumps(RECORDS),
     "indented": json.dumps(RECORDS, indent=2),
     "envelope": json.dumps({"count": 2, "data": RECORDS}, indent=2),
+    "envelope with a row on each line": f'{{"data": [\n{FIRST},\n{SECOND}\n]}}\n',
+    "envelope with a row on its first line": f'{{"data": [{FIRST},\n{SECOND}]}}',
+    "envelope with an id": json.dumps({"id": 1, "name": "May", "ratings": RECORDS}),
     "lines": f"{FIRST}\n{SECOND}\n",
     "lines from Windows": f"{FIRST}\r\n\r\n{SECOND}".encode("utf-16"),
     "indented objects": "\n".join(json.dumps(record, indent=2) for record in RECORDS),
@@ -79,3 +82,10 @@ def test_parquet_is_read_whatever_its_types(read, tmp_path):
     assert read(path.read_bytes()).rows == [("7", "tea", 4.5, 1704067200_500000)]
     with pytest.raises(InvalidInputError, match="damaged"):
         read(path.read_bytes()[:-20])
+
+
+@pytest.mark.parametrize("key", ["item", "id"])
+def test_a_lone_item_is_not_taken_for_an_envelope(read, key):
+    lists = {"variants": [{"sku": "x", "name": "Red"}]}
+    imported = read(json.dumps({key: "a", "title": "NULL", **lists}), kind="items")
+    assert imported.items == [{"item": "a", "title": "NULL", "properties": lists}]

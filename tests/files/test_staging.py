@@ -99,3 +99,9 @@ def test_progress_rises_to_one_and_can_cancel(staged):
 
     with pytest.raises(InterruptedError), staged(on_progress=cancel):
         pass
+
+
+@pytest.mark.parametrize("mark", [";", "\t"])
+def test_a_formula_inside_a_reject_stays_text(read, mark):
+    content = "user;item;rating\na;x;4\nc;=1+1;five\n".replace(";", mark)
+    assert read(content).rejects[0]["text"] == f"c{mark}'=1+1{mark}five"

@@ -106,3 +106,27 @@ def test_an_unusual_delimiter_can_be_named(read):
 def test_what_is_no_table_is_refused(read, content, options, message):
     with pytest.raises(InvalidInputError, match=message):
         read(content, **options)
+
+
+@pytest.mark.parametrize("delimiter", ["\t", "|"])
+def test_two_stray_quotes_do_not_join_rows(read, delimiter):
+    content = 'id,title\n1,"Great\n2,ok\n3,fits 12"\n4,"two\nlines"\n'.replace(",", delimiter)
+    titles = [item["title"] for item in read(content, kind="items").items]
+    assert titles == ['"Great', "ok", 'fits 12"', "two\nlines"]
+
+
+@pytest.mark.parametrize("header", ["sku,name,format,shelf", "sku,label,format,shelf"])
+def test_data_that_looks_like_names_is_not_the_header(read, header):
+    content = f"{header}\nB0,Heat,DVD,Crime\nB1,Time,Book,Action\nB2,Up,DVD,Kids\n"
+    assert [item["item"] for item in read(content, kind="items").items] == ["B0", "B1", "B2"]
+
+
+@pytest.mark.parametrize("null", ["NULL", "\\N"])
+def test_a_databases_null_is_an_empty_cell(read, null):
+    content = "event_id,user,item,type\n?,7.0,a,?\n?,7.0,a,?\ne,?,a,view\n".replace("?", null)
+    imported = read(content, kind="events")
+    assert [row[:3] for row in imported.rows] == [("7", "a", "event")] * 2
+    assert len({row[-1] for row in imported.rows}) == 2
+    assert imported.problems == [(4, "the user is missing")]
+    content = "id,title,genres,brand\n1,?,?,?\n".replace("?", null)
+    assert read(content, kind="items").items == [{"item": "1"}]

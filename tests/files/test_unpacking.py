@@ -8,6 +8,8 @@ import pytest
 from app import limits
 from app.errors import InvalidInputError, TooLargeError
 from app.files import unpacking
+from app.files.options import ImportOptions
+from app.files.staging import stage
 
 RATINGS = "userId,movieId,rating\n1,10,4.5\n"
 ROWS = [("1", "10", 4.5, None)]
@@ -84,3 +86,39 @@ def test_a_tar_is_refused(read):
         archive.addfile(tarfile.TarInfo("ratings.csv"))
     with pytest.raises(InvalidInputError, match="format cannot be read"):
         read(content.getvalue())
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("order_items.csv", "id,order_id,product_id,customer_email\n1,9,10,a@b.c\n", "of users"),
+        ("watched_movies.csv", "user,movie,title\n1,10,Up\n", "of users"),
+        ("user_items.csv", "1,10\n2,10\n", "no column of titles"),
+        ("order_items.csv", "id,product_id\n1,10\n", "no column of titles"),
+        ("products.csv", "code,title\n10,Tea\n", "item_column="),
+        ("products.csv", "id,title\n,Tea\n", "the item is missing"),
+        ("products.zip", zipped({"a": ""}), "zip inside a zip"),
+    ],
+    ids=range(7),
+)
+def test_a_companion_that_is_no_readable_catalogue_is_a_finding(read, name, content, cause):
+    imported = read(zipped({"ratings.csv": RATINGS, name: content}))
+    assert (imported.rows, imported.items, imported.report.rows) == (ROWS, [], 1)
+    assert cause in imported.findings
+    assert f"member={name} and kind=items" in imported.findings
+    assert f"not read: {name}." in imported.findings
+
+
+def test_the_catalogue_is_found_beside_order_lines(read):
+    members = {"ratings.csv": RATINGS, "order_items.csv": "", "products.csv": "id,name\n10,Up\n"}
+    assert read(zipped(members)).items == [{"item": "10", "title": "Up"}]
+
+
+def test_a_catalogue_has_batches_of_its_own_size(tmp_path):
+    upload = tmp_path / "upload"
+    upload.write_bytes(zipped({"ratings.csv": RATINGS, "items.csv": "id,name\n1,a\n2,b\n3,c\n"}))
+    with stage(upload, ImportOptions(), scratch=tmp_path) as staged:
+        batches = list(staged.batches(10, item_size=2))
+        assert [len(batch) for batch in batches[1:]] == [2, 1]
+        assert staged.count_batches(10, item_size=2) == 3
+        assert list(staged.batches(10, skip=2, item_size=2)) == batches[2:]

@@ -46,3 +46,8 @@ def test_a_damaged_workbook_is_refused(read, workbook):
         read(workbook(Sheet1=TABLE)[:-200])
     with pytest.raises(InvalidInputError, match="password"):
         read(b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1" + bytes(600))
+
+
+def test_three_decimals_are_kept_in_an_id_and_are_never_thousands(read, workbook):
+    rows = [["user", "item", "rating"], ["a", 101.125, 1.234], ["b", 1, "4,5"]]
+    assert read(workbook(Sheet1=rows)).rows[0] == ("a", "101.125", 1.234, None)

@@ -1,9 +1,10 @@
 """Ids, which stay text."""
 
 from app import limits
+from app.files.checking import starts_with_total
 from app.files.fields.field import Field
 from app.files.table import Column, Table
-from app.files.workspace import Workspace
+from app.files.workspace import Workspace, literal
 
 # A spreadsheet formats a whole column alike, so its first rows show what was done to it.
 _SAMPLE_ROWS = 10_000
@@ -14,7 +15,7 @@ def id_field(
     workspace: Workspace, table: Table, column: Column, name: str, *, required: bool = True
 ) -> Field:
     cell = column.text
-    whole = rf"regexp_replace({cell}, '^(-?\d+)\.0+$', '\1')"
+    whole = rf"regexp_replace({cell if column.json else column.exact}, '^(-?\d+)\.0+$', '\1')"
     checks = [(f'"{name}" IS NULL', f"'the {name} is missing'")] if required else []
     if column.json:
         value = f"""CASE WHEN NOT suffix({cell}, '0') OR NOT contains({cell}, '.')
@@ -39,8 +40,13 @@ def text_checks(name: str, longest: int) -> list[tuple[str, str]]:
 
 def _was_floats(workspace: Workspace, table: Table, column: Column) -> bool:
     """Whether every id is written like 7.0, as pandas writes whole numbers beside a gap."""
+    named = [other for other in table.columns if other.name] or table.columns
+    # A repeated header and a row of totals hold no ids.
     return not workspace.rows(rf"""
-        SELECT 1 FROM {table.name} WHERE NOT regexp_full_match({column.text}, '-?\d+\.0+') LIMIT 1
+        SELECT 1 FROM {table.name} WHERE NOT regexp_full_match({column.text}, '-?\d+\.0+')
+            AND {column.exact} IS NOT NULL
+            AND ltrim({column.text}, chr(65279)) != {literal(column.name)}
+            AND {starts_with_total(named)} IS NOT true LIMIT 1
     """)
 
 

@@ -1,5 +1,7 @@
 """Numbers, with either decimal mark and any usual grouping of thousands."""
 
+from dataclasses import replace
+
 from app import limits
 from app.files.fields.field import Field, complaint, is_filled, settle
 from app.files.options import ImportOptions
@@ -19,7 +21,8 @@ def number_field(
     default: float | None = None,
 ) -> Field:
     """Read a finite number. An empty cell gives `default`, or without one is rejected."""
-    number = number_sql(column.text, options.decimal or find_mark(workspace, table, column))
+    amount = as_amount(column)
+    number = number_sql(amount.text, options.decimal or find_mark(workspace, table, amount))
     if default is None:
         checks = [(f"{column.text} IS NULL", f"'the {name} is missing'")]
     else:
@@ -33,6 +36,16 @@ def number_field(
         ),
     ]
     return Field(name, number, checks)
+
+
+def as_amount(column: Column) -> Column:
+    """Add a 0 to a sheet's number such as 1.234, so that it cannot be read as thousands."""
+    if not column.has_fractions:
+        return column
+    cell = column.text
+    return replace(
+        column, text=rf"if(regexp_full_match({cell}, '-?\d+\.\d{{3}}'), {cell} || '0', {cell})"
+    )
 
 
 def number_sql(cell: str, decimal: str) -> str:

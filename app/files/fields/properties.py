@@ -5,7 +5,7 @@ from dataclasses import replace
 from app import limits
 from app.errors import InvalidInputError
 from app.files.fields.field import Field, is_filled
-from app.files.fields.numbers import find_mark, number_sql
+from app.files.fields.numbers import as_amount, find_mark, number_sql
 from app.files.options import ImportOptions
 from app.files.table import Column, Table
 from app.files.workspace import Workspace, literal
@@ -64,8 +64,15 @@ def _type_column(
 ) -> tuple[str, list[str]]:
     """Give a column of text one type, so that filters can compare its values."""
     cell = column.text
-    amount = replace(column, text=f"regexp_replace({cell}, ' ?{_CURRENCY} ?', '')")
-    number = number_sql(amount.text, options.decimal or find_mark(workspace, table, amount))
+    amount = replace(
+        column, text=f"regexp_replace({as_amount(column).text}, ' ?{_CURRENCY} ?', '')"
+    )
+    try:
+        mark, doubt = options.decimal or find_mark(workspace, table, amount), None
+    except InvalidInputError as error:
+        # The mark matters only if the column turns out to be numeric.
+        mark, doubt = "point", error
+    number = number_sql(amount.text, mark)
     cells, truths, numbers, whole, codes, currencies, odd = workspace.row(f"""
         SELECT count(*), count_if(lower(cell) IN ('true', 'false')), count(number),
             bool_and(number % 1 = 0 AND abs(number) < 1e15),
@@ -86,4 +93,6 @@ def _type_column(
             f'"{column.label}" was kept as text, which filters cannot compare as numbers: '
             f'line {line} has "{text[:40]}".'
         ]
+    if doubt:
+        raise doubt
     return f"try_cast({number} AS {'BIGINT' if whole else 'DOUBLE'})", []

@@ -26,20 +26,27 @@ _NAMED_MONTHS = ["%d %b %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y"]
 _ORDERS = {"dmy": ["%d %m %y", "%d %m %Y"], "mdy": ["%m %d %y", "%m %d %Y"], "ymd": ["%y %m %d"]}
 
 _EXCEL_DAY_OF_1970 = 25_569
-# Day numbers of 1954 to 2119. As Unix times they would all fall on 1 January 1970.
-_EXCEL_DAYS = (20_000, 80_000)
-_COMPACT = {"%Y%m%d": (1900e4, 2200e4), "%Y%m%d%H%M%S": (1900e10, 2200e10)}
+_MINUTES = "%Y%m%d%H%M"
+# The span of each form that is written as a plain number.
+_NUMBER_FORMS = {
+    # Day numbers of 1954 to 2119. As Unix times they would all fall on 1 January 1970.
+    "excel": (20_000, 80_000),
+    "%Y%m%d": (1900e4, 2200e4),
+    _MINUTES: (1900e8, 2200e8),
+    "%Y%m%d%H%M%S": (1900e10, 2200e10),
+}
 
 
 def time_field(workspace: Workspace, table: Table, column: Column, options: ImportOptions) -> Field:
     cell = column.text
+    numbers = f"""(SELECT {cell} AS cell, try_cast(replace(cell, ',', '.') AS DOUBLE) AS number
+        FROM {table.name})"""
     low, high, has_words = workspace.row(f"""
         SELECT min(nullif(number, 0)), max(number),
             bool_or(number IS NULL AND cell IS NOT NULL)
-        FROM (SELECT {cell} AS cell, try_cast(replace(cell, ',', '.') AS DOUBLE) AS number
-            FROM {table.name})
+        FROM {numbers}
     """)
-    form = options.timestamp_format or _find_number_format(column, low, high)
+    form = options.timestamp_format or _find_number_format(workspace, numbers, column, low, high)
     if form == "excel":
         days = f"try_cast(replace({cell}, ',', '.') AS DOUBLE) - {_EXCEL_DAY_OF_1970}"
         value = f"try_cast(round(({days}) * 86400) * 1e6 AS BIGINT)"
@@ -65,17 +72,33 @@ def time_field(workspace: Workspace, table: Table, column: Column, options: Impo
     return Field("timestamp", value, checks)
 
 
-def _find_number_format(column: Column, low: float | None, high: float | None) -> str:
-    """Only a whole column can show that 20240131 is a date, and not a second in August 1970."""
-    if low is None or high is None:
-        return "unix"
-    if _EXCEL_DAYS[0] <= low and high <= _EXCEL_DAYS[1]:
-        raise InvalidInputError(
-            f'Times such as {low:g} in "{column.label}" look like a spreadsheet\'s day numbers. '
-            "Say what they are with timestamp_format=excel or timestamp_format=unix."
-        )
-    fitting = (form for form, (start, end) in _COMPACT.items() if start <= low and high < end)
-    return next(fitting, "unix")
+def _find_number_format(
+    workspace: Workspace, numbers: str, column: Column, low: float | None, high: float | None
+) -> str:
+    """Only a column can show that 20240131 is a date, and not a second in August 1970.
+
+    Half of its numbers are enough, since exports hold stand-ins such as -1 and 99991231.
+    """
+    for form, (start, end) in _NUMBER_FORMS.items():
+        if low is None or high is None or high < start or low > end:
+            continue
+        fits = f"number BETWEEN {start} AND {end}"
+        if form == _MINUTES:
+            # Unix milliseconds of 1976 have this size too, but few of them spell a date.
+            fits += f" AND try_strptime(cell, '{form}') IS NOT NULL"
+        fitting, total, example = workspace.row(f"""
+            SELECT count(*) FILTER ({fits}), count(*), min(number) FILTER ({fits})
+            FROM {numbers} WHERE number != 0
+        """)
+        if not fitting or 2 * fitting < total:
+            continue
+        if form == "excel":
+            raise InvalidInputError(
+                f'Times such as {example:g} in "{column.label}" look like a spreadsheet\'s day '
+                "numbers. Say what they are with timestamp_format=excel or timestamp_format=unix."
+            )
+        return form
+    return "unix"
 
 
 def _unix_sql(cell: str, decimal: str) -> str:

@@ -29,6 +29,8 @@ from app.files.workspace import MAX_ROW_BYTES, Workspace
 
 _DELIMITERS = ["::", "\t", ";", ",", "|", " "]
 _SPELLED = {"tab": "\t", r"\t": "\t", "space": " "}
+# Such files are often written with no quoting, as in: 7<tab>"Weird Al" Yankovic
+_OFTEN_UNQUOTED = ("\t", "|")
 _SAMPLE_CHARACTERS = 2**18
 # The csv module takes a delimiter of one character, so this one stands in for longer ones.
 _UNIT_SEPARATOR = "\x1f"
@@ -118,6 +120,8 @@ def _split(lines: Iterable[str], delimiter: str) -> Iterator[Row]:
                 skipinitialspace=True,
                 strict=True,
             ):
+                if len(taken) > 1 and _joins_whole_rows(taken, cells, delimiter):
+                    raise csv.Error
                 yield Row(line, cells)
                 line += len(taken)
                 taken.clear()
@@ -139,8 +143,13 @@ def _feed(lines: Iterable[str], taken: list[str], delimiter: str) -> Iterator[st
             yield line if _has_quoting(delimiter) else line.replace(delimiter, _UNIT_SEPARATOR)
 
 
+def _joins_whole_rows(lines: list[str], cells: list[str], delimiter: str) -> bool:
+    """Whether two stray quotes pair up. A real cell of several lines leaves them short."""
+    narrowest = min(lines[0].count(delimiter), lines[-1].count(delimiter)) + 1
+    return delimiter in _OFTEN_UNQUOTED and narrowest >= len(cells) > 1
+
+
 def _misquoted(line: int, text: str, delimiter: str) -> Row:
-    if delimiter in ("\t", "|"):
-        # Such files are often written with no quoting, as in: 7<tab>"Weird Al" Yankovic
+    if delimiter in _OFTEN_UNQUOTED:
         return Row(line, text.split(delimiter))
     return Row(line, [text], "a quote is out of place or never closed")

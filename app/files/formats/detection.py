@@ -29,5 +29,5 @@ def read_table(workspace: Workspace, source: Source) -> Table:
         )
     text = decode(workspace, path, options.encoding)
     if is_json(text):
-        return read_json(workspace, text)
+        return read_json(workspace, text, options)
     return read_delimited(workspace, text, options)

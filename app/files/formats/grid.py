@@ -75,7 +75,15 @@ def _find_header(rows: list[Row], options: ImportOptions) -> Row | None:
     start = next(index for index, row in enumerate(rows) if row.width >= min(usual_width, 2))
     # Of two like rows the first is the header, and a row with a number in it is no header.
     wordy = [row for row in rows if not any(_is_number(cell) for cell in row.cells[:2])]
-    best = max(wordy, key=known_names, default=None)
+    # Below a full row of names come data, whose words may be known names by chance. A row with
+    # one known name may still be a caption just above the header.
+    last = len(rows)
+    for index, row in enumerate(rows):
+        known = known_names(row) if row in wordy and row.width >= usual_width else 0
+        if known >= 2 or (known and usual_width > 2):
+            last = index + (known < 2)
+            break
+    best = max((row for row in rows[: last + 1] if row in wordy), key=known_names, default=None)
     if best and known_names(best) >= 2:
         return best
     first, *rest = rows[start:]

@@ -7,6 +7,8 @@ import duckdb
 from app.errors import InvalidInputError
 from app.files.formats.grid import read_csv_sql
 from app.files.formats.text import Text
+from app.files.names import count_known_fields, has_field, names_kind, normalise
+from app.files.options import ImportOptions
 from app.files.table import Column, Table
 from app.files.workspace import MAX_COLUMNS, Workspace, literal
 
@@ -14,14 +16,18 @@ from app.files.workspace import MAX_COLUMNS, Workspace, literal
 _WRAPPED_BYTES = 2**24
 # Comments and code fences are not JSON, but a file that starts with them is still meant as JSON.
 _PREAMBLE = r"\s*+(?:(?://|#|```).*+\s*+)*+"
+_ENVELOPE_KEYS = {"data", "results", "records", "rows"}
 
 
 def is_json(text: Text) -> bool:
     return bool(re.match(_PREAMBLE + r'(\{\s*["}]|\[\s*([{\[\]]|$))', text.head))
 
 
-def read_json(workspace: Workspace, text: Text) -> Table:
-    records = _store_lines(workspace, text) if _is_lines(text) else _store_document(workspace, text)
+def read_json(workspace: Workspace, text: Text, options: ImportOptions) -> Table:
+    if _is_lines(text):
+        records = _store_lines(workspace, text)
+    else:
+        records = _store_document(workspace, text, options)
     name = workspace.store(f"""
         SELECT line, text,
             CASE WHEN NOT json_valid(text) THEN 'the row is not valid JSON'
@@ -48,7 +54,11 @@ def read_json(workspace: Workspace, text: Text) -> Table:
 
 
 def _is_lines(text: Text) -> bool:
-    return bool(re.match(_PREAMBLE + r"\{(.*\n\s*\{|.*\}[ \t]*\n\s*[^\s,\]}])", text.head))
+    # A first line that ends in a bracket, comma or colon goes on in the next one.
+    before_object = r"(.*[^\s\[,:])?[ \t]*\n\s*\{"
+    return bool(
+        re.match(_PREAMBLE + rf"\{{({before_object}|.*\}}[ \t]*\n\s*[^\s,\]}}])", text.head)
+    )
 
 
 def _store_lines(workspace: Workspace, text: Text) -> str:
@@ -58,7 +68,7 @@ def _store_lines(workspace: Workspace, text: Text) -> str:
     return workspace.view(f"SELECT rowid + 1 AS line, text FROM {lines}")
 
 
-def _store_document(workspace: Workspace, text: Text) -> str:
+def _store_document(workspace: Workspace, text: Text, options: ImportOptions) -> str:
     shape = "array" if text.head.lstrip().startswith("[") else "unstructured"
     try:
         records = workspace.store(f"""
@@ -71,9 +81,28 @@ def _store_document(workspace: Workspace, text: Text) -> str:
             "object in it passes "
             f"{_WRAPPED_BYTES // 2**20} MiB. Send a plain array of objects, or JSON Lines."
         ) from error
-    if shape != "array" and workspace.row(f"SELECT count(*) FROM {records}") == (1,):
+    is_lone = shape != "array" and workspace.row(f"SELECT count(*) FROM {records}") == (1,)
+    if is_lone and not _is_row(workspace, records, options):
         records = _unwrap(workspace, records)
     return workspace.view(f"SELECT rowid + 1 AS line, text FROM {records}")
+
+
+def _is_row(workspace: Workspace, document: str, options: ImportOptions) -> bool:
+    """Tell one row that holds a list, such as an item with its variants, from an envelope."""
+    members = workspace.rows(f"""
+        SELECT key, type IN ('OBJECT', 'ARRAY') FROM {document}, json_each(text)
+        WHERE key IS NOT NULL
+    """)
+    plain = [key for key, is_nested in members if not is_nested]
+    holds_rows = any(
+        is_nested and (normalise(key) in _ENVELOPE_KEYS or names_kind(key, options.kind))
+        for key, is_nested in members
+    )
+    # An envelope may have an id of its own, but seldom another field beside it.
+    has_own_id = has_field(plain, "id") and count_known_fields(plain) > 1
+    return not holds_rows and (
+        has_field(plain, "item") or options.item_column in plain or has_own_id
+    )
 
 
 def _unwrap(workspace: Workspace, document: str) -> str:

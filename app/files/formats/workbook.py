@@ -1,6 +1,7 @@
 """Reads one sheet of an xlsx, xls or ods workbook."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 
@@ -28,8 +29,11 @@ def read_workbook(workspace: Workspace, path: Path, options: ImportOptions) -> T
             "table. Save the table again, as xlsx or CSV."
         ) from error
     layout = find_layout(_sample(sheet), options)
-    name = store_rows(workspace, _rows(sheet), layout, ",")
-    return grid_table(name, layout, ",", [f'Read only the sheet "{sheet.name}".'] * several)
+    fractional: set[int] = set()
+    name = store_rows(workspace, _rows(sheet, fractional), layout, ",")
+    table = grid_table(name, layout, ",", [f'Read only the sheet "{sheet.name}".'] * several)
+    columns = [replace(c, has_fractions=c.number in fractional) for c in table.columns]
+    return replace(table, columns=columns)
 
 
 def _choose_sheet(workbook: CalamineWorkbook, options: ImportOptions) -> CalamineSheet:
@@ -54,19 +58,23 @@ def _choose_sheet(workbook: CalamineWorkbook, options: ImportOptions) -> Calamin
 
 
 def _sample(sheet: CalamineSheet) -> list[Row]:
-    return list(islice((row for row in _rows(sheet) if row.width), SAMPLE_ROWS))
+    return list(islice((row for row in _rows(sheet, set()) if row.width), SAMPLE_ROWS))
 
 
-def _rows(sheet: CalamineSheet) -> Iterator[Row]:
+def _rows(sheet: CalamineSheet, fractional: set[int]) -> Iterator[Row]:
+    """Give the rows as text, noting in `fractional` each column with a number that is not whole."""
     if sheet.height:
         for line, cells in enumerate(sheet.iter_rows(), start=1):
+            for number, cell in enumerate(cells, start=1):
+                if isinstance(cell, float) and not cell.is_integer():
+                    fractional.add(number)
             yield Row(line, [_as_text(cell) for cell in cells])
 
 
 def _as_text(cell: object) -> str:
     if not isinstance(cell, float):
         return str(cell).replace("\r\n", "\n").replace("\r", "\n")
-    # A sheet keeps the id 7 as 7.0. The extra 0 keeps 1.234 from looking like thousands.
+    # A sheet keeps the id 7 as 7.0.
     if cell.is_integer() and abs(cell) < _EXACT_BELOW:
         return str(int(cell))
-    return f"{cell}0" if cell == round(cell, 3) != round(cell, 2) else str(cell)
+    return str(cell)
