@@ -12,6 +12,7 @@ from app.kernels.shared.arrays import Integers, Mask
 # Each is a share, or a multiple, of the rows that there were.
 NOTABLE = 0.1
 _OUTGROWN_BY_LATER_ROWS, _OUTGROWN_BY_ANY_ROWS = 3, 10
+_DWARFED_BY_ANY_ROWS = 100
 
 
 class Change:
@@ -32,14 +33,10 @@ class Change:
         return int(np.count_nonzero(self.arrived["time"] > after))
 
     @cached_property
-    def _probed_now(self) -> Feedback:
-        return self._rows.compress(shares_pair(self._rows, self._probe.rows))
-
-    @cached_property
     def erased_users(self) -> Integers:
         """The probe's users who have lost a probed pair."""
         rows = self._probe.rows
-        return users_in(rows.compress(~shares_pair(rows, self._probed_now)))[0]
+        return users_in(rows.compress(~shares_pair(rows, self._rows)))[0]
 
     @cached_property
     def active_users(self) -> Integers:
@@ -51,19 +48,26 @@ class Change:
     @property
     def shrunk(self) -> bool:
         """Much was erased, so that any model would do worse."""
-        probed, now = self._probe.rows, self._probed_now
-        # A rewritten row has left the old ones too; the probe is a sample of how many did.
-        rewritten = shares_pair(probed, now) & ~np.isin(probed["arrival"], now["arrival"])
-        remaining = len(self._rows) - len(self.arrived) + rewritten.mean() * self._then.rows
-        return bool(self._then.rows - remaining > self._notable)
+        return bool(np.mean(~shares_pair(self._probe.census, self._rows)) > NOTABLE)
 
     @property
     def outgrown(self) -> bool:
         """The old rows are now too small a part of the data to speak for it."""
+        return self.superseded or len(self.arrived) >= _OUTGROWN_BY_ANY_ROWS * self._then.rows
+
+    @property
+    def superseded(self) -> bool:
+        """Outgrown by rows that do not carry old dates, as a re-import would."""
+        undated = int(np.count_nonzero(np.isnan(self.arrived["time"])))
         return (
             self._later >= _OUTGROWN_BY_LATER_ROWS * self._then.rows
-            or len(self.arrived) >= _OUTGROWN_BY_ANY_ROWS * self._then.rows
+            or self._later + undated >= _OUTGROWN_BY_ANY_ROWS * self._then.rows
         )
+
+    @property
+    def dwarfed(self) -> bool:
+        """The old rows are so few that even new ones that look unsound must prevail."""
+        return len(self.arrived) >= _DWARFED_BY_ANY_ROWS * self._then.rows
 
     @property
     def moved_on(self) -> bool:

@@ -49,18 +49,28 @@ class _Decline(NamedTuple):
 def judge(candidate: Candidate, live: Probe, context: Context) -> str | None:
     """The reason to hold the candidate's version back, if there is one."""
     change = Change(live, relevant(candidate.holdout.rows, live.lens.task))
-    mirrored = is_mirrored(live, change.arrived)
+    if change.dwarfed:
+        return None
+    mirrored = not change.superseded and is_mirrored(live, change.arrived)
     if mirrored and is_surely_swapped(live, change.arrived):
         # The old rows may be predicted as well as ever, but lists would fill with ids of users.
         return f"{_MIRRORED} {_ADVICE}"
-    if change.shrunk or (change.outgrown and not mirrored):
+    outgrown = change.outgrown and not mirrored
+    if change.shrunk or (outgrown and _foresees_new_ratings(candidate, change)):
         return None
     answers = candidate.answer(live.rows, live.lens, live.items, context)
     trial = _Trial(live.answers, answers, change, mirrored)
-    reason = trial.worse_lists() or trial.worse_ratings(candidate)
+    # Old lists are no standard for data that has outgrown them, but ratings must still make sense.
+    reason = (None if outgrown else trial.worse_lists()) or trial.worse_ratings(candidate)
     if reason is None:
         return None
     return f"{reason} {_MIRRORED} {_ADVICE}" if mirrored else f"{reason} {_ADVICE}"
+
+
+def _foresees_new_ratings(candidate: Candidate, change: Change) -> bool:
+    """Honest ratings can be predicted, even after tastes have changed; shuffled ones cannot."""
+    test = candidate.holdout.test
+    return candidate.foresees(select(test, change.is_new(test)))
 
 
 class _Trial(NamedTuple):
@@ -74,9 +84,7 @@ class _Trial(NamedTuple):
         return self.change.moved_on and not self.mirrored
 
     def worse_ratings(self, candidate: Candidate) -> str | None:
-        # Later ratings that can be predicted show that tastes changed; shuffled ones cannot be.
-        test = candidate.holdout.test
-        if self._may_have_drifted and candidate.foresees(select(test, self.change.is_new(test))):
+        if self._may_have_drifted and _foresees_new_ratings(candidate, self.change):
             return None
         old, new = self.old, self.new
         if decline := self._decline("rmse", old.errors, new.errors, _RMSE_MARGIN):

@@ -9,20 +9,20 @@ from app.data.feedback import RATING, Feedback, ratings_in, select
 from app.data.interactions import Index
 from app.data.storable import storable
 from app.evaluation.holdout import Holdout, relevant
-from app.evaluation.sampling import of_some_users, users_in
+from app.evaluation.sampling import of_some_users, some_pairs, users_in
 from app.evaluation.scoring import score_ratings
 from app.evaluation.tallies import Tally
 from app.kernels.shared.arrays import Doubles, Integers
 from app.models.context import Context
 from app.models.params import RankingParams
+from app.models.present import present_of
 from app.models.recommender import Lens, Recommender, Rules, train
 from app.models.registry import Spec
 
 _MOST_USERS, _MOST_ROWS = 5_000, 20_000
+_CENSUS_PAIRS = 5_000
 # Longer than a usual list, since more hits make a steadier measure.
 _LIST_LENGTH = 50
-# The present is this quantile of the times, so that a stray future date does not set it.
-_PRESENT = 0.999
 # From this share of ratings among its rows, a ranking model depends on their making sense.
 _RATED_SHARE = 0.25
 _LEAST_CORRELATION, _CHANCE_DEVIATIONS = 0.1, 3
@@ -52,14 +52,13 @@ class Extent:
     @classmethod
     def of(cls, rows: Feedback) -> Self:
         users, _ = users_in(rows)
-        times = rows["time"][~np.isnan(rows["time"])]
         return cls(
             rows=len(rows),
             users=len(users),
             items=int(np.count_nonzero(np.bincount(rows["item"]))),
             last_user=int(users[-1]),
             last_arrival=int(rows["arrival"].max()),
-            present=float(np.quantile(times, _PRESENT, method="higher")) if len(times) else None,
+            present=present_of(rows["time"]),
         )
 
 
@@ -114,6 +113,7 @@ def _baseline(holdout: Holdout, context: Context) -> Recommender | None:
 @storable
 class Probe:
     rows: Feedback  # held out, with the values that they had then
+    census: Feedback  # a uniform sample of all the pairs, to tell how many are erased later
     answers: Answers
     lens: Lens
     items: Index
@@ -130,13 +130,15 @@ class Probe:
         if not candidate.foresees(rows):
             # Ratings that looked like noise are no standard for the next version.
             answers = replace(answers, errors=None, baseline=None)
+        usable = relevant(holdout.rows, copy.task)
         return cls(
             rows=rows,
+            census=some_pairs(usable, _CENSUS_PAIRS),
             answers=answers,
             lens=copy.lens,
             items=copy.items,
             support=copy.support,
-            extent=Extent.of(relevant(holdout.rows, copy.task)),
+            extent=Extent.of(usable),
             threshold=holdout.rules.scale.threshold,
             type_rules=_type_rules(holdout.rules),
         )

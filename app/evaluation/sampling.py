@@ -29,6 +29,13 @@ def of_some_users(rows: Feedback, max_users: int | None, max_rows: float = np.in
     return select(rows, np.repeat(chosen, counts))
 
 
+def some_pairs(rows: Feedback, about: int) -> Feedback:
+    """One row of each of about so many pairs. Every pair has the same chance."""
+    codes = pair_codes(rows)
+    firsts = np.diff(codes, prepend=-1) != 0
+    return rows.compress(firsts & (lots(codes) * np.count_nonzero(firsts) < about))
+
+
 def shares_pair(rows: Feedback, others: Feedback) -> Mask:
     """Which rows are of a pair that `others` has too."""
     if len(others) == 0:

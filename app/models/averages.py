@@ -11,11 +11,11 @@ from pydantic import Field
 
 from app.data.interactions import History, Interactions, SparseRows, original_values
 from app.data.storable import storable
-from app.kernels.biases import sum_residuals
 from app.kernels.cells import sum_cells
 from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers
 from app.models.context import Context
 from app.models.contract import Algorithm, Explanation, Model
+from app.models.means import owner_means
 from app.models.params import Params, search
 
 Rule = Literal["all", "id", "activity", "popularity", "mean"]
@@ -74,10 +74,7 @@ def _classify(
     measures = counts.astype(np.float64)
     if rule == "mean":
         # In a cascade, a generous user is still one who rates high, whatever is left to explain.
-        sums, _ = sum_residuals(
-            owners, owners, original_values(data), np.zeros(len(counts)), len(counts)
-        )
-        means = np.where(counts > 0, sums / np.maximum(counts, 1), sums.sum() / len(data))
+        means = owner_means(owners, counts, original_values(data))
         # Rounded, so that the order of a sum cannot move anyone across an edge.
         measures[:] = means.astype(np.float32)
     # Cut by value, not by rank: equals share a class, and a newcomer finds theirs.

@@ -1,13 +1,16 @@
 """What a fit may use besides its data and parameters."""
 
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Self
+from typing import Self, TypeVar
 
 from pydantic import JsonValue
 
 from app.compute.pool import Pool
 from app.data.splits import Split
+
+_Task = TypeVar("_Task")
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
@@ -26,6 +29,17 @@ class Context:
         for step in range(count):
             self.report(step / count)
             yield step
+
+    def map_in_waves(
+        self, function: Callable[[_Task], _Result], tasks: Sequence[_Task], per_thread: int
+    ) -> list[_Result]:
+        """Map on the pool, reporting progress each time the threads have had so many tasks each."""
+        wave = per_thread * self.pool.threads
+        results: list[_Result] = []
+        for done in range(0, len(tasks), wave):
+            self.report(done / len(tasks))
+            results += self.pool.map(function, tasks[done : done + wave])
+        return results
 
     def part(self, start: float, end: float) -> Self:
         """A context whose progress from 0 to 1 is this one's from `start` to `end`."""

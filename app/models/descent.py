@@ -109,9 +109,14 @@ class Descent:
             return descend(slice(first, spare)) + descend_spare(slice(spare, end))
 
         loss = sum(sum(self._pool.map(visit, blocks)) for blocks in self._rounds)
-        if not loss <= _HOPELESS_LOSS * len(self._order):
-            raise diverged()
+        check_loss(loss, len(self._order))
         self._losses.append(round(loss / len(self._order), 5))
+
+
+def check_loss(loss: float, steps: int) -> None:
+    """Raise if this sum of squared errors, which may be NaN, shows that the fit is lost."""
+    if not loss <= _HOPELESS_LOSS * steps:
+        raise diverged()
 
 
 def standardize(values: Floats, centre: float) -> tuple[Floats, float]:

@@ -21,10 +21,10 @@ from app.models.contract import Model
 StateOf = Callable[[int], Any]
 
 USUAL_N = 10
+BLOCKS_PER_REPORT = 4  # for each thread
 
 _BLOCK_SCORES = 2**23
 _BLOCK_USERS = 128
-_BLOCKS_PER_REPORT = 4  # for each thread
 
 
 class Marks(NamedTuple):
@@ -124,26 +124,10 @@ class Exam:
                     listed[select_best(row, self.allowed, self._hidden(user), self.n)[0]] = True
             return marks
 
-        blocks, wave = self.blocks(), _BLOCKS_PER_REPORT * context.pool.threads
-        parts: list[Marks] = []
-        for step in context.steps(-(-len(blocks) // wave)):
-            parts += context.pool.map(mark, blocks[step * wave : (step + 1) * wave])
-        return Marks.join(parts)
+        return Marks.join(context.map_in_waves(mark, self.blocks(), BLOCKS_PER_REPORT))
 
     def _hidden(self, user: int) -> Indices:
         return self.hidden.columns[self.hidden.span(user)]
-
-
-def held_out_ndcg(
-    model: Model[Any],
-    train: Interactions,
-    test: Interactions,
-    context: Context,
-    max_users: int | None = None,
-) -> float:
-    """The mean NDCG@10 of a model fitted to `train`; 0 if no user has rows in both parts."""
-    ndcg = Exam.held_out(train, test, max_users).sit(model, context).ndcg
-    return float(ndcg.mean()) if len(ndcg) else 0.0
 
 
 def sample(count: int, most: int | None, seed: int = 0) -> Integers:

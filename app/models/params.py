@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, field_validator
 
 from app.limits import EVENT_TYPES, ID_LENGTH
 
@@ -48,3 +48,9 @@ class RankingParams(Params):
         'ratings and `*` for all that is not listed: {"purchase": 1, "*": 0} learns from '
         "purchases alone.",
     )
+
+    @field_validator("event_weights")
+    @classmethod
+    def _lower_case(cls, weights: dict[str, float]) -> dict[str, float]:
+        """Event types are stored in lower case."""
+        return {name.lower(): weight for name, weight in weights.items()}

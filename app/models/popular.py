@@ -1,7 +1,7 @@
 """score_i = the number of users who liked i, each halved per half-life since they did."""
 
 import numpy as np
-from pydantic import Field
+from pydantic import Field, JsonValue
 
 from app.data.interactions import History, Interactions
 from app.data.storable import storable
@@ -10,9 +10,7 @@ from app.kernels.shared.arrays import Doubles, Floats, Indices
 from app.models.context import Context
 from app.models.contract import Algorithm, Explanation, Model
 from app.models.params import RankingParams, search
-
-# Age is counted from this quantile of the times, so that a stray future date cannot age the rest.
-_PRESENT = 0.999
+from app.models.present import present_of
 
 
 class PopularParams(RankingParams):
@@ -28,6 +26,7 @@ class PopularParams(RankingParams):
 @storable
 class Popular(Model[None]):
     scores: Floats
+    lacked_times: bool = False  # for the half-life that was asked for
 
     @property
     def n_items(self) -> int:
@@ -48,11 +47,19 @@ class Popular(Model[None]):
     def explain(self, state: None, history: History, item: int, time: float) -> Explanation:
         return Explanation(self.scores.item(item), np.zeros(len(history.items), np.float32))
 
+    def details(self) -> dict[str, JsonValue]:
+        note = "The rows have no timestamps, so half_life_days had no effect"
+        return {"note": note} if self.lacked_times else {}
+
 
 def fit_popular(data: Interactions, params: PopularParams, context: Context) -> Popular:
-    if params.half_life_days is None or not data.has_times:
-        return Popular(data.item_counts.astype(np.float32))
-    oldest, present = np.nanquantile(data.times, (0, _PRESENT), method="lower")
+    counts = data.item_counts.astype(np.float32)
+    if params.half_life_days is None:
+        return Popular(counts)
+    present = present_of(data.times)
+    if present is None:
+        return Popular(counts, lacked_times=True)
+    oldest = np.nanmin(data.times)
     ages = np.maximum(present - np.nan_to_num(data.times, nan=oldest), 0)
     weights = np.exp2(-ages / (params.half_life_days * DAY))
     return Popular(np.bincount(data.items, weights, data.n_items).astype(np.float32))

@@ -134,8 +134,7 @@ class TrainingSet:
 
 
 def prepare(spec: Spec, rows: Feedback, rules: Rules) -> TrainingSet:
-    given = spec.parsed.event_weights if isinstance(spec.parsed, RankingParams) else {}
-    weights = {name.lower(): weight for name, weight in given.items()}
+    weights = spec.parsed.event_weights if isinstance(spec.parsed, RankingParams) else {}
     lens = Lens(spec.task, rules.scale.for_ratings(ratings_in(rows)["value"]), weights)
     pairs = lens.pairs(rows, rules.types)
     if len(pairs) == 0:

@@ -101,8 +101,11 @@ SHUFFLES = {
     "dated now": altered(shuffled(OLD), time=START + 2 * YEAR),
     "new users": shuffled(activity(range(400, 1_000), year=1)),
     "the next year's file": shuffled(activity(year=1, seed=1)),
+    "three times the rows, later": shuffled(activity(range(400, 1_700), year=1)),
+    "ten times the rows": shuffled(activity(range(400, 3_000), per_user=50)),
 }
 GROWTH = {
+    "ten times the rows": activity(range(400, 3_000), per_user=50),
     "nothing": OLD[:0],
     "the same file again": OLD,
     "more users": activity(range(400, 1_200)),
@@ -155,6 +158,28 @@ def test_erasures_pass(spec):
     rows = stored([OLD])
     for kept in (rows["user"] > 20, rows["user"] % 4 == 0, rows["time"] > START + 0.7 * YEAR):
         assert between(spec, rows, rows[kept]) is None
+
+
+@pytest.mark.parametrize("spec", [RATER, RANKER])
+@pytest.mark.parametrize("share", [0.5, 0.8])
+def test_rewriting_the_oldest_rows_is_not_taken_for_erasure(spec, share):
+    oldest = OLD[OLD["time"] < START + share * YEAR]
+    assert between(spec, stored([OLD]), stored([OLD, shuffled(oldest)]))
+
+
+@pytest.mark.parametrize("spec", [RATER, RANKER])
+@pytest.mark.parametrize("dated", [True, False])
+def test_growth_with_a_mirrored_shape_does_not_stay_blocked(spec, dated):
+    pilot = activity(range(40), range(400), per_user=50)
+    growth = activity(range(40, 3_000), range(400, 700), per_user=10, year=1)
+    growth = growth if dated else untimed(growth)
+    assert between(spec, stored([pilot]), stored([pilot, growth])) is None
+
+
+def test_event_weights_in_capitals_leave_the_gate_on():
+    spec = Spec(algorithm="popular", params={"event_weights": {"Event": 1, "*": 0}})
+    assert spec.parsed.event_weights == {"event": 1, "*": 0}
+    assert between(spec, stored([OLD], EVENT), stored([OLD, swapped(OLD)], EVENT))
 
 
 def test_a_sequence_model_may_follow_its_users():

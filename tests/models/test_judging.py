@@ -7,8 +7,9 @@ from app.compute.pool import Pool
 from app.data.interactions import SparseRows, starts_from
 from app.data.splits import Split
 from app.models.context import Context
-from app.models.judging import Exam, held_out_ndcg
+from app.models.judging import Exam
 from app.models.registry import Spec
+from tests.models.ranking_quality import held_out_ndcg
 from tests.support.generated import EVENT, matrix, tastes
 
 

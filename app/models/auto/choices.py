@@ -1,6 +1,6 @@
 """What the automatic models share: a budget of work, the memory check and the reuse of choices."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Annotated, Self
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue, ValidationError
@@ -39,6 +39,15 @@ class Choices(BaseModel):
             return None
         alike = 1 / SIMILAR_SIZE <= len(data) / choices.chosen_on_rows <= SIMILAR_SIZE
         return choices if alike and choices.chosen_with_times == data.has_times else None
+
+
+def any_now_fits(needs: Iterable[float | None], free: float) -> bool:
+    """Whether something that was dropped for needing so many bytes deserves another look.
+
+    The needs are those of that time. Measured anew, a member could fit in each validation, which
+    has fewer rows, and be dropped again in each final fit.
+    """
+    return any(needed is not None and needed <= free for needed in needs)
 
 
 def lack_of_memory(spec: Spec, data: Interactions, free: float) -> str | None:

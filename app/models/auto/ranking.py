@@ -8,7 +8,7 @@ import numpy as np
 
 from app.data.interactions import Interactions
 from app.data.storable import stored_bytes
-from app.models.auto.choices import Effort, lack_of_memory
+from app.models.auto.choices import Effort, any_now_fits, lack_of_memory
 from app.models.auto.ranking_candidates import ranking_candidates
 from app.models.auto.ranking_choices import Considered, Dropped, Member, RankingChoices
 from app.models.auto.ranking_search import Workshop, climb
@@ -68,7 +68,10 @@ def _choose(data: Interactions, params: AutoRankingParams, context: Context) -> 
     for place, candidate in enumerate(candidates):
         role, start = candidate.role, candidate.start
         if reason := _too_large(start, data, _free_memory(workshop, params, context)):
-            dropped.append(Dropped(**start.model_dump(), role=role, reason=reason))
+            needed = start.definition.memory(data, start.parsed) + stored_bytes(workshop.models)
+            dropped.append(
+                Dropped(**start.model_dump(), role=role, reason=reason, needed_bytes=needed)
+            )
             continue
         share = context.part(0.8 * place / len(candidates), 0.8 * (place + 1) / len(candidates))
         best, used = climb(candidate, workshop, exam, trials, share)
@@ -95,12 +98,12 @@ def _choose(data: Interactions, params: AutoRankingParams, context: Context) -> 
 def _recall(
     data: Interactions, params: AutoRankingParams, context: Context
 ) -> RankingChoices | None:
-    """Earlier choices, unless one of their members no longer fits in memory."""
+    """Earlier choices, unless what fits in memory has changed."""
     choices = RankingChoices.recall(context.earlier, data)
     free = context.memory - _own_memory(data, params)
     if choices is None or any(_too_large(member, data, free) for member in choices.members):
         return None
-    return choices
+    return None if any_now_fits((one.needed_bytes for one in choices.dropped), free) else choices
 
 
 def fit_auto_ranking(data: Interactions, params: AutoRankingParams, context: Context) -> ScaledSum:

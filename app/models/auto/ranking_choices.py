@@ -28,6 +28,7 @@ class Member(Considered):
 
 class Dropped(Considered):
     reason: str
+    needed_bytes: float | None = None  # if it lacked them; with the candidates kept before it
 
 
 class RankingChoices(Choices):

@@ -11,9 +11,17 @@ from pydantic import Field
 
 from app.data.interactions import Interactions
 from app.kernels.shared.arrays import Doubles
-from app.models.auto.choices import Choices, Effort
+from app.models.auto.choices import Choices, Effort, any_now_fits
 from app.models.auto.rating_budget import affordable_sweeps
-from app.models.auto.rating_trials import MOST_TRIALS, Contest, Form, Trial, Verdict, some_users
+from app.models.auto.rating_trials import (
+    MOST_TRIALS,
+    Contest,
+    Form,
+    Trial,
+    Verdict,
+    some_users,
+    too_large,
+)
 from app.models.bayesian.algorithm import (
     BayesianParams,
     bayesian_memory,
@@ -60,12 +68,16 @@ def _rank(forms: list[Form], data: Interactions) -> int:
 
 def _starting_form(data: Interactions, free: float) -> tuple[Form, list[Verdict]]:
     """The form that `bayesian` would take, or the nearest that fits; and those that did not."""
-    form = Form(factors=BayesianParams().width(data), time_effects=data.has_times)
-    dropped = []
-    while form != _LEANEST and (reason := form.lack_of_memory(data, free)):
-        dropped.append(Verdict(params=form, reason=reason))
-        form = form.resized(-1) if form.resized(-1) != form else form.without("time_effects")
-    return form, dropped
+    usual = Form(factors=BayesianParams().width(data), time_effects=data.has_times)
+    forms = usual.and_narrower()
+    if usual.time_effects:
+        forms += usual.without("time_effects").and_narrower()
+    dropped: list[Verdict] = []
+    for form in forms[:-1]:
+        if (verdict := too_large(form, data, free)) is None:
+            return form, dropped
+        dropped.append(verdict)
+    return _LEANEST, dropped
 
 
 def _weigh(trials: list[Trial], test: Interactions) -> list[float]:
@@ -103,7 +115,7 @@ def _choose(data: Interactions, params: AutoRatingParams, context: Context) -> R
         return untried
 
     sweeps = affordable_sweeps(start, holdout.train, params.effort * _TRIAL_WORK / MOST_TRIALS)
-    contest = Contest(holdout, sweeps, params.seed, context, dropped=dropped)
+    contest = Contest(data, holdout, sweeps, params.seed, context, dropped=dropped)
     contest.run(start)
     weights = _weigh(contest.finalists, test)
     members = []
@@ -130,10 +142,11 @@ def _choose(data: Interactions, params: AutoRatingParams, context: Context) -> R
 
 
 def _recall(data: Interactions, context: Context) -> RatingChoices | None:
-    choices = RatingChoices.recall(context.earlier, data)
-    if choices and any(one.params.lack_of_memory(data, context.memory) for one in choices.members):
+    """Earlier choices, unless what fits in memory has changed."""
+    choices, free = RatingChoices.recall(context.earlier, data), context.memory
+    if choices is None or any(one.params.lack_of_memory(data, free) for one in choices.members):
         return None
-    return choices
+    return None if any_now_fits((one.needed_bytes for one in choices.dropped), free) else choices
 
 
 def _chains(

@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 from app.data.interactions import Interactions
 from app.kernels.shared.arrays import Doubles
 from app.models.auto.choices import lack_of_memory
-from app.models.bayesian.algorithm import BayesianParams, sample
+from app.models.bayesian.algorithm import BayesianParams, bayesian_memory, sample
 from app.models.bayesian.posterior import Posterior, merge_posteriors
 from app.models.context import Context
 from app.models.holdout import Holdout, rms
@@ -48,6 +48,9 @@ class Form(BaseModel):
         place = min(max(_WIDTHS.index(self.factors) + steps, 0), len(_WIDTHS) - 1)
         return self.model_copy(update={"factors": _WIDTHS[place]})
 
+    def and_narrower(self) -> list["Form"]:
+        return [self.resized(-steps) for steps in range(_WIDTHS.index(self.factors) + 1)]
+
     def without(self, part: str) -> "Form":
         return self.model_copy(update={part: False})
 
@@ -56,6 +59,14 @@ class Verdict(BaseModel):
     params: Form
     rmse: float | None = None  # of its short chain alone
     reason: str
+    needed_bytes: float | None = None  # if it was dropped for lack of them
+
+
+def too_large(form: Form, data: Interactions, free: float) -> Verdict | None:
+    if reason := form.lack_of_memory(data, free):
+        needed = bayesian_memory(data, form.params())
+        return Verdict(params=form, reason=reason, needed_bytes=needed)
+    return None
 
 
 @dataclass(frozen=True)
@@ -77,6 +88,7 @@ class Trial:
 class Contest:
     """`finalists` are the trials that the held-out rows cannot tell from the best."""
 
+    data: Interactions  # all the rows, with which a finalist must fit in memory
     holdout: Holdout
     sweeps: int
     seed: int
@@ -99,8 +111,8 @@ class Contest:
 
         trials = [best]
         for form in best.form.resized(-1), best.form.resized(1):
-            if reason := form.lack_of_memory(self.holdout.train, self.context.memory):
-                self.dropped.append(Verdict(params=form, reason=reason))
+            if verdict := too_large(form, self.data, self.context.memory):
+                self.dropped.append(verdict)
             elif form != best.form:
                 trials.append(self._try(form))
         best = min(trials, key=lambda trial: float(trial.errors @ trial.errors))

@@ -8,7 +8,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from app.data.interactions import Interactions
-from app.kernels.shared.arrays import Doubles
 from app.models.bayesian.chain import Chain
 from app.models.bayesian.model import Bayesian
 from app.models.bayesian.paths import Paths, merge_paths
@@ -16,11 +15,10 @@ from app.models.bayesian.tastes import Tastes, merge_tastes
 from app.models.bayesian.trained_rows import TrainedRows
 from app.models.bayesian.uncertainty import Uncertainty
 from app.models.context import Context
+from app.models.present import present_of
 
 _BURN_IN_SHARE, _LEAST_BURN_IN = 0.15, 10
 _WINDOW = 10  # sweeps
-# The share of the rows that lie before "now". The latest time itself may be a stray.
-_PRESENT = 0.999
 
 
 @dataclass(frozen=True)
@@ -110,12 +108,11 @@ def merge_posteriors(
 ) -> Bayesian:
     """One model from chains on the same rows. Its size does not grow with their number."""
     counts = data.user_counts, data.item_counts
-    times: Doubles = data.times[~np.isnan(data.times)]
     return Bayesian(
         merge_tastes([part.tastes for part in parts], shares, rank, counts),
         merge_paths([part.user_paths for part in parts], shares, data.n_users),
         merge_paths([part.item_paths for part in parts], shares, data.n_items),
-        float(np.quantile(times, _PRESENT)) if len(times) else 0.0,
+        present_of(data.times, "linear") or 0.0,
         Uncertainty.merged([part.uncertainty for part in parts], shares),
         TrainedRows.of(data),
         findings={},

@@ -11,6 +11,7 @@ from app.data.interactions import Interactions
 from app.data.storable import storable
 from app.data.timestamps import DAY
 from app.kernels.shared.arrays import Doubles
+from app.models.present import credible_times
 
 PAUSES = ("unknown", "under_an_hour", "under_a_month", "longer")
 UNKNOWN = 0
@@ -25,7 +26,7 @@ _ARCHIVED_AFTER = 365 * DAY
 @storable
 class Clock:
     latest: Doubles  # the time of each user's latest row
-    end: float  # the latest of them all
+    end: float  # the latest of them all, stray future dates aside
 
     @classmethod
     def of(cls, data: Interactions) -> "Clock":
@@ -33,7 +34,7 @@ class Clock:
         latest[active] = np.fmax(
             np.fmax.reduceat(data.times, data.by_user.starts[:-1][active]), _NEVER
         )
-        return cls(latest, float(latest.max()))
+        return cls(latest, latest_of(credible_times(data.times)))
 
     def pause(self, latest: float, time: float) -> int:
         """The place in PAUSES of a wait from `latest` until `time`.

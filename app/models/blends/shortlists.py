@@ -16,7 +16,7 @@ from app.kernels.selection import select_best
 from app.kernels.shared.arrays import Doubles, Floats, Indices
 from app.models.context import Context
 from app.models.contract import Model
-from app.models.judging import Exam
+from app.models.judging import BLOCKS_PER_REPORT, Exam
 
 _FROM_EACH_MEMBER = 40
 _MOST_PLACES = 320
@@ -59,9 +59,7 @@ def draw_shortlists(models: Sequence[Model[Any]], exam: Exam, context: Context) 
             wanted_places[wanted] = place_of[exam.wanted.columns[wanted]]
             place_of[items] = places
 
-    blocks, wave = exam.blocks(len(models)), 4 * context.pool.threads
-    for step in context.steps(-(-len(blocks) // wave)):
-        context.pool.map(draw, blocks[step * wave : (step + 1) * wave])
+    context.map_in_waves(draw, exam.blocks(len(models)), BLOCKS_PER_REPORT)
     nothing = SparseRows(np.zeros(n_users + 1, np.int64), wanted_places[:0], exam.wanted.values[:0])
     wanted = replace(exam.wanted, columns=wanted_places)
     return Shortlists(

@@ -13,11 +13,12 @@ from scipy.sparse.linalg import LinearOperator, eigsh
 
 from app.data.interactions import History, Interactions
 from app.data.storable import storable
-from app.kernels.shared.arrays import Doubles, Floats, Indices
+from app.kernels.shared.arrays import Doubles, Floats
 from app.kernels.shared.vectors import zero_factors
 from app.models.context import Context
 from app.models.contract import Algorithm, Explanation
 from app.models.factors.model import FactorModel, Taste, factor_bytes
+from app.models.means import owner_means
 from app.models.params import Params, search
 
 _TOLERANCE = 1e-6
@@ -76,21 +77,15 @@ def _rank(data: Interactions, params: TruncatedSvdParams) -> int:
     return params.factors or min(affordable, _MOST_DEFAULT_FACTORS)
 
 
-def _means(owners: Indices, size: int, data: Interactions) -> Doubles:
-    """Each owner's mean rating, or the mean of all for one who has none."""
-    counts = np.bincount(owners, minlength=size)
-    return data.mean + np.bincount(owners, data.values - data.mean, size) / np.maximum(counts, 1)
-
-
 class _Filled:
     """A = residuals + user_levels·item_levelsᵀ"""
 
     def __init__(self, data: Interactions, fill: str) -> None:
         self.user_levels, self.item_levels = np.ones(data.n_users), np.ones(data.n_items)
         if fill == "user":
-            self.user_levels = _means(data.users, data.n_users, data)
+            self.user_levels = owner_means(data.users, data.user_counts, data.values)
         elif fill == "item":
-            self.item_levels = _means(data.items, data.n_items, data)
+            self.item_levels = owner_means(data.items, data.item_counts, data.values)
         else:
             self.item_levels *= data.mean
         residuals = data.values - self.user_levels[data.users] * self.item_levels[data.items]

@@ -25,12 +25,7 @@ def map_items(
     """Call function(first, end) on ranges of items that occur about equally often."""
     marks = np.searchsorted(item_starts, np.arange(0, item_starts[-1], _OCCURRENCES_PER_BLOCK))
     spans = list(pairwise(np.unique([0, *marks, len(item_starts) - 1]).tolist()))
-    wave = _BLOCKS_PER_REPORT * context.pool.threads
-    results: list[_Result] = []
-    for step in context.steps(-(-len(spans) // wave)):
-        due = spans[step * wave : (step + 1) * wave]
-        results += context.pool.map(lambda span: function(*span), due)
-    return results
+    return context.map_in_waves(lambda span: function(*span), spans, _BLOCKS_PER_REPORT)
 
 
 def stack_rows(blocks: Sequence[Block]) -> SparseRows:

@@ -25,9 +25,4 @@ def map_blocks(
     numbers = np.cumsum(work) // max(_BLOCK_WORK, _LEAST_WORK_PER_ROW * len(work))
     firsts = np.flatnonzero(np.diff(numbers, prepend=-1)).tolist()
     blocks = list(pairwise([*firsts, len(work)]))
-    stride = _BLOCKS_PER_THREAD * context.pool.threads
-    results: list[_Result] = []
-    for done in range(0, len(blocks), stride):
-        context.report(done / len(blocks))
-        results += context.pool.map(lambda block: function(*block), blocks[done : done + stride])
-    return results
+    return context.map_in_waves(lambda block: function(*block), blocks, _BLOCKS_PER_THREAD)

@@ -8,6 +8,7 @@ from app.data.interactions import History, Interactions, SparseRows
 from app.data.storable import storable
 from app.kernels.shared.arrays import Floats, Indices, Integers
 from app.models.baseline import default_baseline
+from app.models.means import owner_means
 
 CenterKind = Literal["zero", "user_mean", "item_mean", "baseline"]
 
@@ -55,8 +56,7 @@ def centered(data: Interactions, kind: CenterKind) -> Residuals:
 
 def _fit_centers(data: Interactions, kind: CenterKind) -> Centers:
     def means(labels: Indices, counts: Integers) -> Floats:
-        sums = np.bincount(labels, data.values, len(counts))
-        return np.where(counts > 0, sums / np.maximum(counts, 1), data.mean).astype(np.float32)
+        return owner_means(labels, counts, data.values).astype(np.float32)
 
     no_users, no_items = np.zeros(data.n_users, np.float32), np.zeros(data.n_items, np.float32)
     match kind:

@@ -19,8 +19,8 @@ from app.kernels.shared.arrays import Floats, Integers
 from app.kernels.similarity import count_meetings
 from app.models.baseline import default_baseline
 from app.models.context import Context
-from app.models.contract import Algorithm, diverged
-from app.models.descent import standardize
+from app.models.contract import Algorithm
+from app.models.descent import check_loss, standardize
 from app.models.holdout import hold_out
 from app.models.neighbors.blocks import map_blocks
 from app.models.neighbors.centers import centered
@@ -29,8 +29,6 @@ from app.models.neighbors.params import MOST_NEIGHBORS
 from app.models.neighbors.similarity import arrays_of, cosine_neighbors, search_bytes
 from app.models.params import Epochs, Params, search
 
-# The mean squared error, on targets of variance 1, past which a fit is lost.
-_HOPELESS_LOSS = 100
 # Dense data is best served by the first, and the last leaves little but the baseline.
 _PRIORS = (0.5, 3.0, 20.0, 150.0)
 
@@ -128,8 +126,7 @@ def _learn(
     meetings = count_meetings(arrays_of(data.by_item), data.by_user.starts)
     work = meetings + params.epochs * np.minimum(meetings, data.item_counts * params.neighbors)
     loss = sum(map_blocks(learn, work, context))
-    if not loss <= _HOPELESS_LOSS * params.epochs * len(data):
-        raise diverged()
+    check_loss(loss, params.epochs * len(data))
     weights *= target_unit / feature_unit
     return LearnedKnn(
         residuals.centers, params.centered, ratings, NO_TIMES, graph, params.neighbors, prior

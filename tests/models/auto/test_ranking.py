@@ -11,8 +11,8 @@ from app.models.auto.ranking_candidates import Candidate
 from app.models.auto.ranking_search import Workshop, climb
 from app.models.blends.rehearsal import rehearse
 from app.models.context import Context
-from app.models.judging import held_out_ndcg
 from app.models.registry import Spec, algorithm
+from tests.models.ranking_quality import held_out_ndcg
 from tests.support.generated import EVENT, matrix, tastes
 from tests.support.journeys import assert_explains, journeys
 from tests.support.trials import NOW, contents, fit
@@ -108,6 +108,18 @@ def test_members_that_do_not_fit_are_dropped_even_if_chosen_before():
     model = fit("auto_ranking", TASTES, Context(memory=least, earlier=chosen(TASTES).details()))
     assert [one["algorithm"] for one in model.details()["members"]] == ["popular"]
     assert all("memory" in one["reason"] for one in model.details()["dropped"])
+
+
+def test_what_lacked_memory_is_reconsidered_once_it_fits():
+    definition = algorithm("auto_ranking")
+    least = definition.memory(TASTES, definition.params())
+
+    def details(**context):
+        return fit("auto_ranking", TASTES, Context(**context)).details()
+
+    lean = details(memory=least)
+    assert details(memory=least, earlier=lean)["reused_earlier_choices"]
+    assert details(earlier=lean) == chosen(TASTES).details()
 
 
 def test_a_climb_leaves_a_poor_start_and_stops_at_the_top():

@@ -1,11 +1,14 @@
 import json
 from functools import cache
+from unittest.mock import MagicMock
 
 import numpy as np
 import pytest
 
 from app.data.splits import Split
-from app.models.auto.rating import AUTO_RATING, AutoRatingParams
+from app.models.auto.rating import AUTO_RATING, AutoRatingParams, _own_memory, _starting_form
+from app.models.auto.rating_trials import Form
+from app.models.bayesian.algorithm import bayesian_memory
 from app.models.context import Context
 from tests.support.generated import matrix, tastes
 from tests.support.trials import contents, fit, rmse
@@ -82,6 +85,30 @@ def test_members_that_would_not_fit_are_dropped_even_if_chosen_earlier():
     }
     assert sum("memory" in verdict["reason"] for verdict in lean.details()["dropped"]) == 2
     assert rmse(lean, test) < 1.1 * rmse(model, test)
+
+
+def test_what_lacked_memory_is_reconsidered_once_it_fits():
+    data = matrix(tastes(n_users=40))
+    least = AUTO_RATING.memory(data, AutoRatingParams()) + 1
+    lean = refit(data, {}, memory=least).details()
+    assert refit(data, lean, memory=least).details()["reused_earlier_choices"]
+    assert refit(data, lean).details() == refit(data, {}).details() != lean
+
+
+def test_giving_up_time_effects_restores_the_width_that_then_fits():
+    data = MagicMock(n_users=70_000, n_items=10_000, has_times=True)
+    data.__len__.return_value = 10**7
+    usual, _ = _starting_form(data, np.inf)
+    assert usual.factors > 16
+    assert _starting_form(data, 1e9)[0] == usual.without("time_effects")
+
+
+def test_a_wider_form_must_fit_with_all_the_rows_and_not_just_the_sample(monkeypatch):
+    monkeypatch.setattr("app.models.auto.rating_trials._MOST_ROWS", 6000)
+    _, train, _, _ = chosen()
+    memory = _own_memory(train) + bayesian_memory(train, Form(factors=16).params()) + 1
+    dropped = refit(train, {}, memory=memory).details()["dropped"]
+    assert [one["params"]["factors"] for one in dropped if one["needed_bytes"]] == [32]
 
 
 def test_large_data_is_chosen_on_a_sample_of_users_and_trained_on_all(monkeypatch):

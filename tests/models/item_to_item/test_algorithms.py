@@ -7,7 +7,7 @@ from app.compute.pool import Pool
 from app.data.splits import Split
 from app.models.context import Context
 from app.models.item_to_item.inversion import BAND, invert
-from app.models.judging import held_out_ndcg
+from tests.models.ranking_quality import held_out_ndcg
 from tests.support.generated import EVENT, feedback, matrix, tastes
 from tests.support.journeys import dense, journeys, with_plays
 from tests.support.trials import fit
