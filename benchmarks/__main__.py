@@ -2,13 +2,15 @@
 
 from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 
-from app.cli.output import print_table
-from benchmarks import accuracy, footprint, freshness, importing, serving, training
-from benchmarks.datasets import Folders
+from app.models.registry import ALGORITHM_NAMES
+from benchmarks import accuracy, contests, footprint, freshness, importing, report, serving, survey
+from benchmarks.datasets import Folders, write_csv
+from benchmarks.peers.environment import install
+from benchmarks.synthetic import SHAPES, generate
 
 app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
 
@@ -17,12 +19,13 @@ Names = Annotated[list[str] | None, typer.Argument(help="Algorithms, in place of
 On = Annotated[list[str] | None, typer.Option(help="DATA:SPLIT, in place of the usual ones.")]
 
 
-def _show(rows: Iterable[dict[str, Any]]) -> None:
+def _show(rows: Iterable[report.Row]) -> list[report.Row]:
     found = []
     for row in rows:
         typer.echo(row, err=True)
         found.append(row)
-    print_table(found)
+    typer.echo(report.as_markdown(found))
+    return found
 
 
 def _splits(given: list[str] | None, usual: list[tuple[str, str]]) -> list[tuple[str, str]]:
@@ -57,10 +60,45 @@ def rankings(data: Data, names: Names = None, on: On = None) -> None:
     )
 
 
+@app.command("generate")
+def write_log(shape: str, file: Path, seed: int = 0) -> None:
+    """Write a made-up log: 100k, 1m, 10m, 100m or wide."""
+    write_csv(generate(SHAPES[shape], seed), file)
+
+
 @app.command()
-def peers(data: Data, names: Names = None, environment: Path = Path(".venv-peers")) -> None:
-    """Fit times on ML-1M beside the peers', which are installed into their own environment."""
-    _show(training.measure(Folders(data), environment, names or list(training.PEERS)))
+def peers(
+    data: Data,
+    names: Annotated[list[str] | None, typer.Argument(help=", ".join(contests.CONTESTS))] = None,
+    on: Annotated[list[str] | None, typer.Option(help="Only this data set.")] = None,
+    environment: Path = Path(".venv-peers"),
+    docs: Annotated[Path | None, typer.Option(help="Write the table and chart here.")] = None,
+) -> None:
+    """Speed beside the peers', which are installed into their own environment. Needs wrk."""
+    held = contests.measure(
+        Folders(data), install(environment), names or list(contests.CONTESTS), on
+    )
+    standings = _show(map(report.standing, held))
+    if docs:
+        report.write_docs(standings, docs)
+
+
+@app.command()
+def algorithms(data: Data, names: Names = None, on: str = "ml-1m") -> None:
+    """Each algorithm's time to fit, and to answer each scoring call."""
+    _show(survey.algorithms(Folders(data), on, names or ALGORITHM_NAMES))
+
+
+@app.command()
+def calls(data: Data, on: str = "ml-1m", database_url: str = "") -> None:
+    """The time of writes, exports and commands."""
+    _show(survey.data_calls(Folders(data), on, database_url))
+
+
+@app.command()
+def retrain(file: Path, names: Names = None) -> None:
+    """The time and memory of a whole training job, beside its fit."""
+    _show(footprint.retraining(file, names or ["bias_svd", "implicit_als"]))
 
 
 @app.command()
@@ -70,9 +108,9 @@ def fold_in(data: Data, names: Names = None) -> None:
 
 
 @app.command()
-def requests(data: Data) -> None:
+def requests(data: Data, on: str = "ml-1m") -> None:
     """Requests a second. Needs wrk."""
-    _show(serving.measure(Folders(data)))
+    _show(serving.measure(Folders(data), on))
 
 
 @app.command()

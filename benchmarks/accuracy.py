@@ -60,7 +60,7 @@ def measure(
 def score(service: Service, model: str, test: Table) -> dict[str, float]:
     """The main metric comes first."""
     if algorithm(model).task == "ranking":
-        return {"ndcg": service.evaluate(as_json(test, "value"), model=model)["metrics"]["ndcg"]}
+        return {"ndcg": service.evaluate(as_json(test, None), model=model)["metrics"]["ndcg"]}
     predictions = service.predict_many(as_json(test, None), model=model)["predictions"]
     errors = np.array([prediction["rating"] for prediction in predictions]) - test[:, VALUE]
     inside = [

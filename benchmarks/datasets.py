@@ -1,14 +1,15 @@
-"""Public data sets, read from folders that the caller names, and their benchmark splits."""
+"""Data sets, read from folders that the caller names, and their benchmark splits."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-# The file within a data folder, its separator, and its header rows.
+# The file within a data folder, its separator, and its header rows. Any other is NAME.csv.
 _FILES = {
     "ml-1m": ("ml-1m/ratings.dat", "::", 0),
     "ml-100k": ("ml-100k/u.data", "\t", 0),
@@ -29,14 +30,12 @@ class Folders:
 
     def read(self, name: str) -> Table:
         """Rows of user, item, value and, where there is one, time; in file order."""
-        file, separator, header_rows = _FILES[name]
+        file, separator, header_rows = _FILES.get(name, (f"{name}.csv", ",", 1))
         path = next((found for folder in self.paths if (found := folder / file).exists()), None)
         if path is None:
             raise SystemExit(f"No --data folder holds {file}")
-        with path.open() as lines:
-            return np.loadtxt(
-                (line.replace(separator, " ") for line in lines), skiprows=header_rows
-            )
+        table = duckdb.read_csv(str(path), sep=separator, header=bool(header_rows))
+        return np.stack(list(table.fetchnumpy().values()), axis=1, dtype=float)
 
     def split(self, name: str, method: str, *, as_events: bool = False) -> tuple[Table, Table]:
         """The training rows and the test rows."""
@@ -59,11 +58,24 @@ class Folders:
         return rows[~is_test], rows[is_test]
 
 
-def as_csv(rows: Table, value: str = "rating") -> bytes:
-    columns = rows.shape[1]
-    header = ",".join(["user", "item", value, "timestamp"][:columns])
-    line = ",".join(["%d", "%d", "%g", "%d"][:columns])
-    return "\n".join([header, *(line % tuple(row) for row in rows.tolist())]).encode()
+def renumbered(*tables: Table) -> list[Table]:
+    """The same rows, with users and items that count from 1 without gaps."""
+    rows = np.concatenate(tables)
+    for column in (USER, ITEM):
+        ids = rows[:, column].astype(np.int64)
+        rows[:, column] = np.cumsum(np.bincount(ids) > 0)[ids]
+    return np.split(rows, np.cumsum([len(table) for table in tables[:-1]], dtype=int))
+
+
+def write_csv(rows: Table, path: Path, value: str | None = "rating") -> None:
+    names = ["user", "item", value, "timestamp"]
+    columns = {
+        name: np.ascontiguousarray(column, float if name == value else np.int64)
+        for name, column in zip(names, rows.T, strict=False)
+        if name
+    }
+    with duckdb.connect() as connection:
+        connection.register("log", columns).table("log").write_csv(str(path))
 
 
 def as_json(rows: Table, value: str | None = "rating") -> list[dict[str, Any]]:

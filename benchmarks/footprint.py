@@ -2,11 +2,12 @@
 
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from benchmarks.service import peak_megabytes, running
+from benchmarks.synthetic import Shape, generate
 
 
 def first_prediction(file: Path) -> Iterator[dict[str, Any]]:
@@ -41,3 +42,25 @@ def default_models(file: Path, retrain: bool) -> Iterator[dict[str, Any]]:
                     "worker peak MB": peak_megabytes(service.worker),
                     "API MB": service.process.memory_info().rss // 2**20,
                 }
+
+
+def retraining(file: Path, names: Sequence[str]) -> Iterator[dict[str, Any]]:
+    """A first training, and another after 1% more rows. Neither is validated."""
+    with running() as service:
+        with file.open("rb") as content:
+            rows = service.result(service.import_file(content))["accepted"]
+        for seed, name in enumerate(names):
+            for occasion in ("first", "after 1% more"):
+                peak_megabytes(service.worker)
+                trained = service.fit(name)
+                yield {
+                    "algorithm": name,
+                    "training": occasion,
+                    "rows": trained["rows"],
+                    "fit s": trained["fit_seconds"],
+                    "job s": trained["seconds"],
+                    "worker peak MB": peak_megabytes(service.worker),
+                }
+                if occasion == "first":
+                    shape = Shape(trained["users"], trained["items"], rows // 100)
+                    service.load(generate(shape, 100 + seed))

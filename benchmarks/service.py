@@ -14,11 +14,12 @@ from typing import Any
 import psutil
 
 from app.client import Penchant, ServiceError
-from benchmarks.datasets import Table, as_csv
+from benchmarks.datasets import ITEM, Table, write_csv
 
 
 class Service(Penchant):
     process: psutil.Process
+    variables: dict[str, str]  # with which a command calls this service
 
     def result(self, job: Any) -> dict[str, Any]:
         ended = self.finish(job)
@@ -26,9 +27,17 @@ class Service(Penchant):
             raise SystemExit(f"A job {ended['status']}: {ended['error']}")
         return ended["result"]
 
-    def load(self, rows: Table, *, as_events: bool = False) -> None:
-        text = as_csv(rows, "value" if as_events else "rating")
-        self.result(self.import_file([text], kind="events" if as_events else "ratings"))
+    def load(self, rows: Table, *, as_events: bool = False, values: bool = True) -> None:
+        with tempfile.TemporaryDirectory() as folder:
+            path = Path(folder, "rows.csv")
+            write_csv(rows, path, ("value" if as_events else "rating") if values else None)
+            with path.open("rb") as file:
+                self.result(self.import_file(file, kind="events" if as_events else "ratings"))
+
+    def categorize(self, rows: Table) -> None:
+        """Put the items, which count from 1, into the categories 0 to 9."""
+        items = range(1, int(rows[:, ITEM].max()) + 1)
+        self.change_items([{"item": item, "categories": [item % 10]} for item in items])
 
     def fit(self, algorithm: str, *, validate: bool = False, **params: Any) -> dict[str, Any]:
         """Train a model named after its algorithm. `seconds` in the result is the whole job's."""
@@ -48,12 +57,16 @@ def peak_megabytes(process: psutil.Process) -> int:
     return int(status.partition("VmHWM:")[2].split()[0]) // 1024
 
 
+def free_port() -> int:
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        return probe.getsockname()[1]
+
+
 @contextmanager
 def running(**variables: str) -> Iterator[Service]:
     """Training is by request, unless the environment variables say otherwise."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     command = [sys.executable, "-m", "app.cli", "serve", "--port", str(port)]
     with tempfile.TemporaryDirectory() as folder, Path(folder, "log").open("w") as log:
         settings = {"PENCHANT_DATA_DIR": folder, "PENCHANT_AUTO_TRAIN": "false", **variables}
@@ -63,6 +76,7 @@ def running(**variables: str) -> Iterator[Service]:
         ):
             try:
                 service.process = psutil.Process(process.pid)
+                service.variables = os.environ | {"PENCHANT_URL": str(service.http.base_url)}
                 _wait_until_ready(service, process)
                 yield service
             finally:

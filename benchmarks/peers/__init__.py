@@ -1,0 +1,1 @@
+"""Other libraries, which run in an environment of their own."""
