@@ -14,7 +14,7 @@ from app.limits import BATCH_USERS
 from app.models.registry import algorithm
 from benchmarks import wrk
 from benchmarks.accuracy import score
-from benchmarks.datasets import USER, Folders, Table, as_json, renumbered
+from benchmarks.datasets import TIME, USER, Folders, Table, as_json, renumbered
 from benchmarks.peers.environment import Ask, contestant
 from benchmarks.service import Service, free_port, running
 
@@ -65,7 +65,7 @@ def _epoch(epochs: int, arena: Arena) -> Turns:
 
 def _predictions(arena: Arena) -> Turns:
     arena.ask("fit")
-    body = {"model": arena.model, "pairs": as_json(arena.test, None)}
+    body = {"model": arena.model, "pairs": as_json(arena.test[:, :TIME], None)}
     return partial(arena.seconds, "/predict", body), partial(arena.ask, "seconds", "predict")
 
 

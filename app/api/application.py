@@ -17,6 +17,7 @@ from app.api.access import Access
 from app.api.dashboard import page
 from app.api.observing import Observing
 from app.api.problems import explain_error
+from app.api.route import ByPath
 from app.api.routes import (
     backups,
     catalogue,
@@ -38,7 +39,6 @@ from app.serving.insights.explorer import Explorer
 from app.serving.service import Service
 from app.settings import Settings
 
-# Routes are tried in order, so the busiest come first.
 _TOPICS = (
     predictions,
     lists,
@@ -82,9 +82,11 @@ def create_app(settings: Settings) -> FastAPI:
         swagger_ui_parameters={"validatorUrl": None},
         telemetry={"tracing": False, "metrics": False, "logs": False},
     )
-    app.router.routes[:0] = [route for topic in _TOPICS for route in topic.routes]
+    routes = [route for topic in _TOPICS for route in topic.routes]
+    app.router.routes[:0] = routes
     app.router.routes.extend(page.routes)
     _declare_keys(app)
+    app.add_middleware(ByPath, routes=routes)
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,

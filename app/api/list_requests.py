@@ -1,12 +1,13 @@
 """The ways to ask for a list of items. They all take the same rules."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, NotRequired, Self
 
 from pydantic import BeforeValidator, Field, Json, model_validator
+from typing_extensions import TypedDict
 
 from app import limits
 from app.api.fields import Id, Ids, ListLength, ModelName, Revision, Strict
-from app.api.rows import HistoryRow, Rows
+from app.api.rows import HistoryRow, Rows, strict
 from app.db.models import DEFAULT_RANKING_MODEL
 from app.serving.filters import CATEGORY, Condition
 from app.serving.listing import ListRules
@@ -81,20 +82,23 @@ class TopRequest(ListBody):
     )
 
 
-class BatchUser(Strict):
+@strict
+class BatchUser(TypedDict):
     """A user's id alone is enough."""
 
     user: Id
-    exclude: Ids = Field(default_factory=list)
+    exclude: NotRequired[Ids]
 
-    @model_validator(mode="before")
-    @classmethod
-    def _from_id(cls, given: Any) -> Any:
-        return given if isinstance(given, dict) else {"user": given}
+
+def _as_entry(given: object) -> object:
+    return given if isinstance(given, dict) else {"user": given}
+
+
+BatchEntry = Annotated[BatchUser, BeforeValidator(_as_entry, json_schema_input_type=BatchUser | Id)]
 
 
 class BatchRequest(ListBody):
-    users: list[BatchUser] = Field(max_length=limits.BATCH_USERS, fail_fast=True)
+    users: list[BatchEntry] = Field(max_length=limits.BATCH_USERS, fail_fast=True)
 
     @model_validator(mode="after")
     def _bounded(self) -> Self:

@@ -1,12 +1,14 @@
 """A request id, a log line and a latency sample for every request; and the other metrics."""
 
+import collections
 import os
 import re
 import secrets
 import time
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from functools import cache
 from itertools import count
+from operator import itemgetter
 
 import structlog
 from prometheus_client import REGISTRY, CollectorRegistry, Counter, Histogram, generate_latest
@@ -38,6 +40,11 @@ answers_from = cache(_ANSWERS.labels)
 
 _PLAIN_ID = re.compile(rb"[\w.\-]{1,128}")
 _PROBES = frozenset({"/health", "/ready", "/metrics"})
+
+
+def count_answers(model: str, answers: Iterable[Mapping[str, object]]) -> None:
+    for source, number in collections.Counter(map(itemgetter("source"), answers)).items():
+        answers_from(model, source).inc(number)
 
 
 class Observing:

@@ -8,7 +8,7 @@ arguments costs more than scoring does. So an endpoint takes only `service`, `re
 import asyncio
 import inspect
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Annotated, Any, TypeVar, get_type_hints
 
 from fastapi import Depends
@@ -17,7 +17,7 @@ from pydantic import TypeAdapter
 from pydantic_core import to_json
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import Response
-from starlette.types import Receive, Send
+from starlette.types import ASGIApp, Receive, Send
 from starlette.types import Scope as Connection
 
 from app.answers import Problem, Scope
@@ -84,6 +84,27 @@ class Route(APIRoute):
         else:
             answer = await self.endpoint(**arguments)
         return answer if isinstance(answer, Response) else json_response(answer)
+
+
+class ByPath:
+    """Finds a route whose path is fixed in one look-up. The router tries each route in turn."""
+
+    def __init__(self, app: ASGIApp, routes: Sequence[Route]) -> None:
+        self._app = app
+        self._routes = {
+            (method, route.path): route
+            for route in routes
+            for method in route.methods or ()
+            if not route.param_convertors
+        }
+
+    async def __call__(self, connection: Connection, receive: Receive, send: Send) -> None:
+        route = self._routes.get((connection.get("method", ""), connection.get("path", "")))
+        if route is None:
+            await self._app(connection, receive, send)
+        else:
+            connection["route"] = route
+            await route.app(connection, receive, send)
 
 
 class Routes(list[Route]):

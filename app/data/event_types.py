@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.data.feedback import RATING, Feedback, by_pair, select
+from app.data.feedback import RECORD, Feedback
 from app.data.scale import Scale
 from app.data.timestamps import DAY
 from app.kernels import feedback as kernels
@@ -50,19 +50,13 @@ class EventTypes:
 
     def liked_pairs(self, rows: Feedback, scale: Scale, overrides: Mapping[str, float]) -> Feedback:
         """One record per pair that shows a liking, whose value is its strength r_ui."""
-        rows = select(rows, rows["value"] >= self._min_values.take(rows["type"]))
-        types, values = rows["type"].astype(np.intp), rows["value"].copy()
-        rated = types == RATING
-        rejects = self._dismisses[types] | (rated & (values < scale.threshold))
-        values[rated] = scale.liking(values[rated])
-        values *= self._weights(overrides)[types]
-        # A rejection outweighs any sum of the pair's other rows.
-        values[rejects] = -np.inf
-        # A row that adds nothing must not make the pair look more recent either.
-        telling = values != 0
-        pairs, starts = by_pair(select(rows, telling))
-        pairs["value"] = np.minimum(np.add.reduceat(values[telling], starts), MAGNITUDE)
-        return select(pairs, pairs["value"] > 0)
+        pairs = np.empty(len(rows), RECORD)
+        count = kernels.sum_likings(
+            rows, self._weights(overrides), self._min_values, self._dismisses,
+            np.float32(scale.threshold), np.float32(scale.best - scale.threshold),
+            np.float32(MAGNITUDE), pairs,
+        )  # fmt: skip
+        return pairs[:count]
 
     def _weights(self, overrides: Mapping[str, float]) -> Floats:
         weights = [

@@ -6,6 +6,7 @@ import numpy as np
 
 from app.data.feedback import NO_FEEDBACK, RATING, Feedback, in_order, of_user, overlay
 from app.data.storable import storable
+from app.kernels.feedback import user_starts
 from app.kernels.shared.arrays import Integers, Records
 
 # The columns of `changed_at`.
@@ -37,6 +38,7 @@ class Histories:
     def __init__(self, checkpoint: Checkpoint = EMPTY_CHECKPOINT) -> None:
         self.revision = checkpoint.revision
         self._base = checkpoint
+        self._starts = user_starts(checkpoint.rows)
         self._changed_at = checkpoint.changed_at.copy()
         # Oldest first, each over twice the size of the next, so a write costs O(log n).
         self._layers: tuple[Feedback, ...] = ()
@@ -74,7 +76,9 @@ class Histories:
         return users[np.argsort(-changed_at[users], kind="stable")]
 
     def of(self, user: int) -> Feedback:
-        rows = of_user(self._base.rows, user)
+        rows, starts = NO_FEEDBACK, self._starts
+        if 0 <= user < len(starts) - 1:
+            rows = self._base.rows[starts.item(user) : starts.item(user + 1)]
         if self.changed_at(user) > self._base.revision:
             for layer in self._layers:
                 rows = overlay(rows, of_user(layer, user))

@@ -92,18 +92,23 @@ class Interactions:
 
     @cached_property
     def by_item(self) -> SparseRows:
-        order = self.item_order
         starts = starts_from(self.item_counts)
-        return SparseRows(starts, self.users.take(order), self.values.take(order))
+        # Allocated by numpy, which asks for huge pages.
+        moved = np.empty_like(self.users), np.empty_like(self.values)
+        grouping.transpose(self.items, starts, (self.users, self.values), moved)
+        return SparseRows(starts, *moved)
 
     @cached_property
     def _derived(self) -> dict[object, Any]:
         return {}
 
-    def derived(self, compute: Callable[["Interactions"], _Result]) -> _Result:
-        """compute(self), remembered so that several models on the same rows share it."""
+    def derived(self, compute: Callable[..., _Result], *means: object) -> _Result:
+        """compute(self, *means), remembered so that several models on the same rows share it.
+
+        The means, such as a pool, must not change the result.
+        """
         if compute not in self._derived:
-            self._derived[compute] = compute(self)
+            self._derived[compute] = compute(self, *means)
         return cast(_Result, self._derived[compute])
 
     def history(self, user: int) -> History:
@@ -159,12 +164,13 @@ class Index:
 
 def index_pairs(pairs: Feedback) -> tuple[Interactions, Index, Index]:
     """Turn one record per pair into a matrix with no empty row or column, and its two indexes."""
-    size = len(pairs)
-    users, items = np.empty(size, np.uint32), np.empty(size, np.uint32)
-    values, times, arrivals = np.empty(size, np.float32), np.empty(size), np.empty(size, np.int64)
-    feedback.unpack(pairs, users, items, values, times, arrivals)
+    users, items = np.empty(len(pairs), np.uint32), np.empty(len(pairs), np.uint32)
+    values = np.empty(len(pairs), np.float32)
+    feedback.unpack(pairs, users, items, values)
     user_index, item_index = _compact(users), _compact(items)
-    data = Interactions(len(user_index), len(item_index), users, items, values, times, arrivals)
+    # Times and arrivals stay where they are: many fits never read them.
+    columns = users, items, values, pairs["time"], pairs["arrival"]
+    data = Interactions(len(user_index), len(item_index), *columns)
     return data, user_index, item_index
 
 

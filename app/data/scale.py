@@ -19,12 +19,6 @@ class Scale:
     threshold: float  # a rating from here up is a like
     best: float  # the top of the scale, strays aside
 
-    def liking(self, ratings: Floats) -> Floats:
-        """From 1 at the threshold to 2 at the top of the scale; meaningless below the threshold."""
-        span = self.best - self.threshold
-        above = np.clip((ratings - self.threshold) / span, 0, 1) if span > 0 else 0 * ratings
-        return np.asarray(1 + above, np.float32)
-
 
 @storable
 class ScalePolicy:

@@ -35,7 +35,17 @@ def guard_json(text: str) -> str:
 
 def guard_message(text: str) -> str:
     """For text that people read and no import does, so apostrophes can go inside it."""
-    return guard(re.sub(_INNER_FORMULA, r"\g<0>'", text))
+    return guard(_with_inner_apostrophes(text))
+
+
+def spellings_of(text: str) -> set[str]:
+    """The ways in which a guarded message may spell a part of it."""
+    marked = _with_inner_apostrophes(text)
+    return {text, marked, json.dumps(marked, ensure_ascii=False)[1:-1]}
+
+
+def _with_inner_apostrophes(text: str) -> str:
+    return re.sub(_INNER_FORMULA, r"\g<0>'", text)
 
 
 def unguard_sql(cell: str) -> str:

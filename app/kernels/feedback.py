@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers, Records
+from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers, Mask, Records
 from app.kernels.shared.jit import inline, kernel
 
 
@@ -51,6 +51,15 @@ def user_span(rows: Records, user: int) -> tuple[int, int]:
 
 
 @kernel
+def user_starts(rows: Records) -> Integers:
+    """Where the rows of each key start, up to the one after the last user."""
+    starts = np.empty(rows[-1]["user"] + 2 if len(rows) else 1, np.int64)
+    for user in range(len(starts)):
+        starts[user] = _first_row_from(rows, user)
+    return starts
+
+
+@kernel
 def hidden_items(
     rows: Records, hide_seconds: Doubles, min_values: Floats, now: float, item_index: Integers
 ) -> Indices:
@@ -68,12 +77,51 @@ def hidden_items(
     return hidden[:count]
 
 
+@inline
+def _liking(rating: np.float32, threshold: np.float32, span: np.float32) -> np.float32:
+    """From 1 at the threshold to 2 a span above it."""
+    return np.float32(1 + min((rating - threshold) / span, 1) if span > 0 else 1)
+
+
 @kernel
-def unpack(
-    rows: Records, users: Indices, items: Indices, values: Floats, times: Doubles, order: Integers
-) -> None:
-    """Copy records into columns, reading each record once."""
+def sum_likings(
+    rows: Records,
+    weights: Floats,
+    min_values: Floats,
+    dismisses: Mask,
+    threshold: np.float32,
+    span: np.float32,
+    most: np.float32,
+    pairs: Records,
+) -> int:
+    """Fill `pairs` with one record for each liked pair, and return their number.
+
+    A rating counts as its liking and an event as its value, each times its type's weight. A rating
+    under the threshold, or a dismissal, outweighs all the pair's other rows.
+    """
+    count = arrival = 0
+    total, rejected, time = np.float32(0), False, np.nan
     for n in range(len(rows)):
         row = rows[n]
-        users[n], items[n], values[n] = row["user"], row["item"], row["value"]
-        times[n], order[n] = row["time"], row["arrival"]
+        kind = row["type"]
+        if row["value"] >= min_values[kind]:
+            rejected |= dismisses[kind] or (kind == 0 and row["value"] < threshold)
+            size = row["value"] if kind else _liking(row["value"], threshold, span)
+            # A row that adds nothing must not make the pair look more recent either.
+            if size * weights[kind] > 0:
+                total += size * weights[kind]
+                time, arrival = np.fmax(time, row["time"]), max(arrival, row["arrival"])
+        if n + 1 == len(rows) or _identity(rows[n + 1])[:2] != _identity(row)[:2]:
+            pair = pairs[count]
+            pair["user"], pair["item"], pair["type"] = row["user"], row["item"], 0
+            pair["value"], pair["time"], pair["arrival"] = min(total, most), time, arrival
+            count += total > 0 and not rejected
+            total, rejected, time, arrival = np.float32(0), False, np.nan, 0
+    return count
+
+
+@kernel
+def unpack(rows: Records, users: Indices, items: Indices, values: Floats) -> None:
+    """Copy records into columns, reading each record once."""
+    for n in range(len(rows)):
+        users[n], items[n], values[n] = rows[n]["user"], rows[n]["item"], rows[n]["value"]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.kernels.shared.arrays import Indices, Integers
+from app.kernels.shared.arrays import Floats, Indices, Integers
 from app.kernels.shared.jit import kernel
 
 
@@ -29,3 +29,16 @@ def sort_by_label(labels: Indices, starts: Integers) -> Indices:
         order[free[labels[n]]] = n
         free[labels[n]] += 1
     return order
+
+
+@kernel
+def transpose(
+    labels: Indices, starts: Integers, rows: tuple[Indices, Floats], moved: tuple[Indices, Floats]
+) -> None:
+    """Move two columns into the order of `sort_by_label`, without holding that order."""
+    free = starts.copy()
+    (owners, values), (moved_owners, moved_values) = rows, moved
+    for n in range(len(labels)):
+        place = free[labels[n]]
+        moved_owners[place], moved_values[place] = owners[n], values[n]
+        free[labels[n]] = place + 1

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from app.kernels.shared.arrays import Floats, Indices, Mask
+from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers, Mask
 from app.kernels.shared.heap import drain, replace_worst
 from app.kernels.shared.jit import kernel
 from app.kernels.shared.vectors import Lanes, dot
@@ -78,3 +78,29 @@ def best_products(
                 needed = worst - base - _SLACK * (abs(worst) + abs(base))
     found = drain(best_items, best_scores)
     return best_items[:found], best_scores[:found]
+
+
+@kernel
+def best_products_for_each(
+    first: int,
+    end: int,
+    tastes: tuple[Floats, Doubles],
+    factors: Floats,
+    biases: Floats,
+    order: Indices,
+    bounds: tuple[Floats, Floats, Floats],
+    allowed: Mask,
+    hidden: tuple[Integers, Indices],
+    best: tuple[Indices, Floats, Integers],
+    lanes: Lanes,
+) -> None:
+    """`best_products` for a range of vectors and offsets. `best` gets items, scores and counts."""
+    (vectors, offsets), (starts, hidden_items), (items, scores, counts) = tastes, hidden, best
+    for row in range(first, end):
+        own_items, own_scores = best_products(
+            vectors[row], offsets[row], factors, biases, order, bounds, allowed,
+            hidden_items[starts[row] : starts[row + 1]], items.shape[1], lanes,
+        )  # fmt: skip
+        counts[row] = len(own_items)
+        for place in range(len(own_items)):
+            items[row, place], scores[row, place] = own_items[place], own_scores[place]

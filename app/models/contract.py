@@ -9,11 +9,12 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 import numpy as np
 from pydantic import JsonValue
 
+from app.compute.pool import Pool
 from app.data.interactions import History, Interactions
 from app.data.storable import arrays_in
 from app.errors import TrainingError
 from app.kernels.selection import select_best
-from app.kernels.shared.arrays import Doubles, Floats, Indices, Mask
+from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers, Mask
 from app.models.context import Context
 from app.models.params import Params, RankingParams
 
@@ -33,6 +34,19 @@ class Spread(NamedTuple):
     std: Floats
     low: Floats  # nine ratings in ten lie between low and high
     high: Floats
+
+
+class Picks(NamedTuple):
+    """A row for each user, of which the first `counts` places are filled."""
+
+    items: Indices
+    scores: Floats
+    counts: Integers
+
+    @classmethod
+    def empty(cls, users: int, n: int) -> "Picks":
+        shape = users, n
+        return cls(np.zeros(shape, np.uint32), np.zeros(shape, np.float32), np.zeros(users, int))
 
 
 class Model(ABC, Generic[State]):
@@ -80,6 +94,23 @@ class Model(ABC, Generic[State]):
     ) -> tuple[Indices, Floats]:
         """The best allowed items that are not hidden, best first; the lower index wins a tie."""
         return select_best(self.score_all(state, time), allowed, hidden, n)
+
+    def top_n_block(
+        self,
+        states: Sequence[State],
+        time: float,
+        allowed: Mask,
+        hidden: Sequence[Indices],
+        n: int,
+        pool: Pool,
+    ) -> Picks:
+        """The batch form of `top_n`, for at least one state."""
+        picks = Picks.empty(len(states), n)
+        for row, state in enumerate(states):
+            items, scores = self.top_n(state, time, allowed, hidden[row], n)
+            picks.counts[row] = count = len(items)
+            picks.items[row, :count], picks.scores[row, :count] = items, scores
+        return picks
 
     def explain(self, state: State, history: History, item: int, time: float) -> Explanation:
         """Split an item's score over the history from which the state came, which may be empty."""

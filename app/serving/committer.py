@@ -1,6 +1,7 @@
 """Commits the writes that arrive together in one transaction, and so with one flush to disk."""
 
 import asyncio
+import time
 from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager
 from dataclasses import fields
@@ -12,6 +13,8 @@ from app.db.transaction import Writer
 from app.db.writing import store
 from app.errors import InvalidInputError
 from app.limits import BATCH_ROWS
+
+_MOST_GATHERING_SECONDS = 0.005
 
 
 class Committer:
@@ -36,7 +39,11 @@ class Committer:
                 rows += len(batch if isinstance(batch, list) else batch.users)
                 count += 1
             group, self._waiting = self._waiting[:count], self._waiting[count:]
+            started = time.perf_counter()
             await self._settle(group)
+            if count > 1 or self._waiting:
+                # Others are writing too. Letting them gather leaves time for every other request.
+                await asyncio.sleep(min(time.perf_counter() - started, _MOST_GATHERING_SECONDS))
 
     async def _settle(self, group: Sequence[tuple[Batch, asyncio.Future[int]]]) -> None:
         try:

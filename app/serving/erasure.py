@@ -8,6 +8,7 @@ from app.answers import Erasure
 from app.data.timestamps import iso_time, now_microseconds
 from app.db import jobs, users
 from app.db.transaction import Writer
+from app.files.escaping import spellings_of
 from app.files.uploads import ERASED, erase_from_rejects
 from app.serving.service import Service
 
@@ -36,7 +37,8 @@ def _mention_of(ids: list[str]) -> re.Pattern[str]:
     spellings = {
         spelling
         for text in ids
-        for spelling in (text, text.replace('"', '""'), json.dumps(text)[1:-1])
+        for quoted in (text, text.replace('"', '""'), json.dumps(text)[1:-1])
+        for spelling in spellings_of(quoted)
     }
     anyone = "|".join(map(re.escape, sorted(spellings, key=len, reverse=True)))
     return re.compile(rf"(?<![^\W_])(?<![\d.]\.)({anyone})(?![^\W_]|\.[\d.])")

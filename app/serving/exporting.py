@@ -4,6 +4,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from itertools import islice
 from typing import Any
 
+from app.compute.pool import Pool
 from app.data.batches import Kind
 from app.db import feedback, items
 from app.db.settled import read_settled
@@ -33,7 +34,7 @@ def export_lists(
     format: ExportFormat,
     check: Callable[[], None],
 ) -> Generator[bytes]:
-    return _file(service, "topn", _listed_rows(lister, active_since), format, check)
+    return _file(service, "topn", _listed_rows(lister, active_since, service.pool), format, check)
 
 
 def _stored_rows(reader: Reader, kind: Kind) -> Rows:
@@ -45,14 +46,18 @@ def _stored_rows(reader: Reader, kind: Kind) -> Rows:
     return (tuple(row) for page in feedback.stream_rows(reader, kind) for row in page)
 
 
-def _listed_rows(lister: Lister, active_since: float | None) -> Rows:
-    mirror = lister.live.mirror
-    for key, user in mirror.users.accounts():
-        if (
-            active_since is None
-            or (mirror.feedback.histories.of(key)["time"] >= active_since).any()
-        ):
-            for rank, listed in enumerate(lister.page(lister.live.viewer(key)), 1):
+def _listed_rows(lister: Lister, active_since: float | None, pool: Pool) -> Rows:
+    live = lister.live
+    accounts = (
+        (key, user)
+        for key, user in live.mirror.users.accounts()
+        if active_since is None
+        or (live.mirror.feedback.histories.of(key)["time"] >= active_since).any()
+    )
+    while block := list(islice(accounts, max(_PAGE_ROWS // lister.rules.n, 1))):
+        pages = lister.pages([live.viewer(key) for key, _ in block], [()] * len(block), pool)
+        for (_, user), page in zip(block, pages, strict=True):
+            for rank, listed in enumerate(page, 1):
                 yield user, rank, listed["item"], listed["score"]
 
 

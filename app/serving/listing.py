@@ -1,13 +1,15 @@
 """Lists of items: every rule applies before the best are picked."""
 
 import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
 
 from app.answers import ListedItem
+from app.compute.pool import Pool
 from app.kernels.shared.arrays import Doubles, Indices, Integers
 from app.serving.filters import Filter
 from app.serving.predicting import require_ratings
@@ -61,17 +63,44 @@ class Lister:
             self.shortlist = self.shortlist.within(chosen, live.recommender)
 
     def page(self, viewer: Viewer, exclude: Sequence[str] = ()) -> list[ListedItem]:
-        first = self.rules.offset
-        keys, scores, ranked = self.rank(viewer, first + self.rules.n, exclude)
+        return self._show(viewer, self.rank(viewer, self.rules.offset + self.rules.n, exclude))
+
+    def pages(
+        self, viewers: Sequence[Viewer], excludes: Sequence[Sequence[str]], pool: Pool
+    ) -> Iterator[list[ListedItem]]:
+        """The batch form of `page`. Those who share the model and the shortlist go together."""
+        model, items = self.live.recommender.model, self.live.recommender.items
+        length, asked = self.rules.offset + self.rules.n, list(zip(viewers, excludes, strict=True))
+        shares = [viewer.model is model and self.rules.min_rating is None for viewer in viewers]
+        picked: Iterator[tuple[list[int], list[float], int]] = iter(())
+        if together := list(compress(asked, shares)):
+            picks = model.top_n_block(
+                [viewer.state for viewer, _ in together],
+                self.now,
+                self.shortlist.ranked,
+                [self._hidden(viewer, exclude, items.by_key) for viewer, exclude in together],
+                min(length, len(items)),
+                pool,
+            )
+            columns = items.keys.take(picks.items), picks.scores, picks.counts
+            picked = zip(*(column.tolist() for column in columns), strict=True)
+        for (viewer, exclude), shared in zip(asked, shares, strict=True):
+            if shared and (ranking := Ranking(*next(picked))).ranked == length:
+                yield self._show(viewer, ranking)
+            else:
+                yield self.page(viewer, exclude)
+
+    def _show(self, viewer: Viewer, ranking: Ranking) -> list[ListedItem]:
+        (keys, scores, ranked), first, items = ranking, self.rules.offset, self._catalogue.items
         page = []
-        for place in range(first, len(keys)):
-            item = self._catalogue.items[keys[place]]
-            listed: ListedItem = {"item": item.id, "score": scores[place]}
+        for key, score in zip(keys[first:], scores[first:], strict=True):
+            item = items[key]
+            listed: ListedItem = {"item": item.id, "score": score}
             if item.title is not None:
                 listed["title"] = item.title
-            if place >= ranked:
-                listed["filler"] = True
             page.append(listed)
+        for listed in page[max(ranked - first, 0) :]:
+            listed["filler"] = True
         if self.rules.with_rating and page:
             ratings = self.ratings(viewer, np.array(keys[first:])).tolist()
             for listed, rating in zip(page, ratings, strict=True):

@@ -4,6 +4,7 @@ import time
 
 import numpy as np
 
+from app.compute.pool import Pool
 from app.data.event_types import EventTypes
 from app.data.feedback import NO_FEEDBACK, RATING, records
 from app.data.histories import Changes, Histories
@@ -32,6 +33,7 @@ def warm_model(recommender: Recommender) -> None:
         model.spread(state, first, times)
         model.top_n(state, now, recommender.listable, first, 1)
         model.score_all(state, now)
+    model.top_n_block([folded], now, recommender.listable, [first], 1, Pool(1))
     model.explain(folded, history, 0, now)
     model.similar(first, now)
     model.score_pairs(first, first, times)

@@ -12,6 +12,8 @@ from app.models.recommender import Rules, train
 from app.models.registry import STAND_INS, Spec
 from app.serving.warming import warm_feedback, warm_model
 
+_WIDTHS = (16, 32, 48, 64)
+
 
 def compile_default_models() -> None:
     [ratings] = (batch for batch in demo_batches(1, 5) if isinstance(batch, RatingBatch))
@@ -26,7 +28,12 @@ def compile_default_models() -> None:
         )
     )
     warm_feedback()
-    for name in (*STAND_INS, *STAND_INS.values()):
-        spec = Spec(algorithm=name)
+    defaults = [Spec(algorithm=name) for name in (*STAND_INS, *STAND_INS.values())]
+    for spec in defaults:
         validate(spec, rows, Rules(), Context())
+    # Kernels are compiled for each width, and larger data takes other widths than the demo's.
+    widths = [
+        Spec(algorithm="bayesian", params={"factors": factors, "sweeps": 2}) for factors in _WIDTHS
+    ]
+    for spec in defaults + widths:
         warm_model(train(spec, rows, Rules(), Context()))

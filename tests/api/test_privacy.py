@@ -51,6 +51,14 @@ def test_concurrent_erasures_clear_rejected_rows_and_spare_other_numbers(empty):
     assert [text for _, _, text in rows] == ["[erased],,4.5"] * 8
 
 
+def test_an_id_that_looks_like_a_formula_is_erased_from_rejected_rows(empty):
+    good = "".join(f"fine,{item},4\n" for item in range(20))
+    job = empty.import_text(f"user,item,rating\n{good}tea;=cosy,,4\n")
+    assert "cosy" in empty.http.get(f"/jobs/{job['id']}/rejects").text
+    empty.delete("/users", user="tea;=cosy")
+    assert "cosy" not in empty.http.get(f"/jobs/{job['id']}/rejects").text
+
+
 def test_erased_ids_are_in_no_page_of_the_sqlite_file(serve):
     server, rng = serve("--no-worker"), random.Random(0)
     ids = [f"user-{rng.getrandbits(64):016x}" for _ in range(3_000)]

@@ -3,6 +3,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from app.data.event_types import EventTypes
+from app.data.feedback import RATING, records
 from app.data.scale import ScalePolicy
 
 STARS = {1: 6, 2: 11, 3: 26, 4: 35, 5: 22}
@@ -56,6 +58,8 @@ def test_what_is_declared_is_not_inferred():
 def test_a_liking_rises_from_one_to_two(ratings, threshold):
     ratings = np.sort(np.array(ratings, np.float32))
     scale = ScalePolicy(threshold=threshold).for_ratings(ratings)
-    liking = scale.liking(ratings[ratings >= scale.threshold])
+    rows = records(user=1, item=range(len(ratings)), type=RATING, value=ratings, time=0, arrival=1)
+    liking = EventTypes().liked_pairs(rows, scale, {})["value"]
+    assert len(liking) == (ratings >= scale.threshold).sum()
     assert (np.diff([1, *liking, 2]) >= 0).all()
     assert len(liking) or threshold is not None

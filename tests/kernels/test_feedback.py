@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from app.data.feedback import RECORD, in_order
+from app.data.feedback import RATING, RECORD, by_pair, in_order
 from app.kernels import feedback
 from tests.support.records import any_rows, as_dict
 
@@ -36,8 +36,36 @@ def test_hidden_items_match_their_twin(rows, periods):
 
 
 @given(any_rows())
+def test_user_starts_are_binary_searches(rows):
+    rows = in_order(rows)
+    keys = np.arange(rows["user"].max() + 2 if len(rows) else 1)
+    np.testing.assert_array_equal(feedback.user_starts(rows), np.searchsorted(rows["user"], keys))
+
+
+@given(any_rows(), st.sampled_from([0, 2]), st.booleans(), st.sampled_from([0, 2, 4]))
+def test_likings_match_their_twin(rows, weight, dismissing, span):
+    rows, found = in_order(rows), np.empty(len(rows), RECORD)
+    weights, least = np.float32([3, weight, 1]), np.float32([-np.inf, 0, 1])
+    dismisses, (threshold, span, most) = (
+        np.array([0, 0, dismissing], bool),
+        np.float32([2, span, 9]),
+    )
+    count = feedback.sum_likings(rows, weights, least, dismisses, threshold, span, most, found)
+
+    rows = rows[rows["value"] >= least[rows["type"]]]
+    rated, values = rows["type"] == RATING, rows["value"]
+    likings = 1 + np.minimum((values - threshold) / span, 1) if span else 1
+    strengths = np.where(rated, likings, values) * weights[rows["type"]]
+    strengths[dismisses[rows["type"]] | rated & (values < threshold)] = -np.inf
+    pairs, starts = by_pair(rows[strengths != 0])
+    pairs["value"] = np.minimum(np.add.reduceat(strengths[strengths != 0], starts), most)
+    for name in ("user", "item", "value", "time", "arrival"):
+        np.testing.assert_array_equal(found[name][:count], pairs[name][pairs["value"] > 0])
+
+
+@given(any_rows())
 def test_unpack_copies_the_columns(rows):
-    names = ("user", "item", "value", "time", "arrival")
+    names = ("user", "item", "value")
     columns = [np.empty(len(rows), RECORD[name]) for name in names]
     feedback.unpack(rows, *columns)
     for name, column in zip(names, columns, strict=True):

@@ -114,6 +114,19 @@ def test_top_n_lists_the_best_of_what_may_be_listed(name):
         assert len(model.top_n(state, NOW, np.zeros_like(allowed), NO_ITEMS, 10)[0]) == 0
 
 
+def test_a_block_of_lists_is_each_list_by_itself(name):
+    model, data = trial(name).model, trial(name).train
+    allowed = np.arange(model.n_items) % 4 > 0
+    states = [model.user_state(0), model.fold_in(data.history(3)), model.user_state(5)]
+    hidden = [NO_ITEMS, data.history(3).items, every_item(model.n_items)[4:]]
+    picks = model.top_n_block(states, NOW, allowed, hidden, 10, Pool(2))
+    assert list(picks.counts) == [10, 10, 3]
+    for state, own, items, scores, count in zip(states, hidden, *picks, strict=True):
+        expected = model.top_n(state, NOW, allowed, own, 10)
+        assert list(items[:count]) == list(expected[0])
+        close(scores[:count], expected[1])
+
+
 @pytest.mark.parametrize("known", [True, False], ids=["member", "guest"])
 def test_folding_in_comes_near_the_trained_state(name, known):
     model, data = trial(name).model, trial(name).train

@@ -10,10 +10,11 @@ from fastapi import Query
 
 from app import answers
 from app.api import list_requests as requests
-from app.api.observing import answers_from
+from app.api.observing import answers_from, count_answers
 from app.api.route import Routes, TheService
 from app.api.rows import HistoryRow, check_scale
 from app.api.unstored import guest_feedback
+from app.compute.pool import Pool
 from app.db.models import DEFAULT_RATING_MODEL
 from app.serving.explaining import explain
 from app.serving.listing import Lister
@@ -62,13 +63,15 @@ def _top(user: str | None, history: Sequence[HistoryRow], lister: Lister) -> ans
     return _answer(lister, viewer.source, lister.page(viewer))
 
 
-def _top_for_each(users: list[requests.BatchUser], lister: Lister) -> answers.UserLists:
-    live, results = lister.live, list[answers.UserList]()
-    for entry in users:
-        viewer = live.viewer(live.mirror.users.find(entry.user))
-        answers_from(live.name, viewer.source).inc()
-        items = lister.page(viewer, entry.exclude)
-        results.append({"user": entry.user, "source": viewer.source, "items": items})
+def _top_for_each(users: list[requests.BatchUser], pool: Pool, lister: Lister) -> answers.UserLists:
+    live = lister.live
+    viewers = [live.viewer(live.mirror.users.find(entry["user"])) for entry in users]
+    pages = lister.pages(viewers, [entry.get("exclude", ()) for entry in users], pool)
+    results: list[answers.UserList] = [
+        {"user": entry["user"], "source": viewer.source, "items": items}
+        for entry, viewer, items in zip(users, viewers, pages, strict=True)
+    ]
+    count_answers(live.name, results)
     return {**live.heading(), "results": results}
 
 
@@ -102,7 +105,8 @@ async def top_items_by_body(service: TheService, body: requests.TopRequest) -> a
 )
 async def top_items_for_many(service: TheService, body: requests.BatchRequest) -> answers.UserLists:
     """A list for each user, in the order given and all from one version."""
-    return await _with_lister(service, body, partial(_top_for_each, body.users), math.inf)
+    work = partial(_top_for_each, body.users, service.pool)
+    return await _with_lister(service, body, work, math.inf)
 
 
 @routes.add("GET /similar", "read", example="/similar?item=1&item=2&n=5")

@@ -2,7 +2,6 @@
 
 import asyncio
 import time
-from collections import Counter
 from typing import Annotated
 
 from fastapi import Query
@@ -10,7 +9,7 @@ from pydantic import Field
 
 from app import answers
 from app.api.fields import Id, ModelName, Revision, Strict
-from app.api.observing import answers_from
+from app.api.observing import answers_from, count_answers
 from app.api.route import Routes, TheService
 from app.api.rows import PairRow, Rows, seconds
 from app.data.timestamps import Timestamp
@@ -52,6 +51,5 @@ async def predict_many(service: TheService, body: PredictRequest) -> answers.Pre
     live, now = await service.live(body.model, body.revision), time.time()
     pairs = [(p["user"], p["item"], seconds(p.get("timestamp"), now)) for p in body.pairs]
     predictions = await asyncio.to_thread(predict, live, pairs)
-    for source, count in Counter(prediction["source"] for prediction in predictions).items():
-        answers_from(live.name, source).inc(count)
+    count_answers(live.name, predictions)
     return {**live.heading(), "predictions": predictions}

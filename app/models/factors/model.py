@@ -6,12 +6,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.data.interactions import Interactions
+from app.compute.pool import Pool
+from app.data.interactions import Interactions, starts_from
 from app.data.storable import storable
-from app.kernels.products import best_products, pair_products, score_items
+from app.kernels.products import best_products, best_products_for_each, pair_products, score_items
 from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers, Mask
 from app.kernels.shared.vectors import Lanes, lanes_of, padded_width, zero_factors
-from app.models.contract import Model, every_item
+from app.models.contract import Model, Picks, every_item
 
 
 class Taste(NamedTuple):
@@ -72,6 +73,29 @@ class FactorModel(Model[Taste]):
             state.vector, state.offset, self.item_factors, self.item_biases,
             order, bounds, allowed, hidden, n, self.lanes,
         )  # fmt: skip
+
+    def top_n_block(
+        self,
+        states: Sequence[Taste],
+        time: float,
+        allowed: Mask,
+        hidden: Sequence[Indices],
+        n: int,
+        pool: Pool,
+    ) -> Picks:
+        offsets, vectors = zip(*states, strict=True)
+        tastes, picks = (np.array(vectors), np.array(offsets, float)), Picks.empty(len(states), n)
+        hidden_rows = starts_from(np.array(list(map(len, hidden)))), np.concatenate(hidden)
+        order, bounds = self._by_falling_norm
+
+        def search(first: int, end: int) -> None:
+            best_products_for_each(
+                first, end, tastes, self.item_factors, self.item_biases,
+                order, bounds, allowed, hidden_rows, (*picks,), self.lanes,
+            )  # fmt: skip
+
+        pool.map_rows(search, np.arange(len(states) + 1))
+        return picks
 
     @cached_property
     def _norms(self) -> Floats:

@@ -137,10 +137,8 @@ def fit_ease(data: Interactions, params: EaseParams, context: Context) -> ItemTo
         links = _exact_links(on_curve(data), regularization, params.neighbors, context)
     else:
         links = _links_past_the_bound(on_curve(data), regularization, params, context)
-    dense_items = min(params.dense_items, data.n_items)
-    return from_links(
-        links, data, params.half_life_steps, regularization=regularization, dense_items=dense_items
-    )
+    notes = {"regularization": regularization, "dense_items": min(params.dense_items, data.n_items)}
+    return from_links(links, data, params.half_life_steps, context.pool, **notes)
 
 
 def _memory(data: Interactions, params: EaseParams) -> float:

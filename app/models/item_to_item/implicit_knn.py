@@ -42,7 +42,7 @@ def fit_implicit_knn(data: Interactions, params: ImplicitKnnParams, context: Con
         lengths = np.diff(links.starts)
         sums = np.add.reduceat(links.values, links.starts[:-1][lengths > 0])
         links = replace(links, values=links.values / np.repeat(sums, lengths[lengths > 0]))
-    return from_links(links, data, params.half_life_steps)
+    return from_links(links, data, params.half_life_steps, context.pool)
 
 
 IMPLICIT_KNN = Algorithm(

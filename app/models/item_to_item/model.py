@@ -10,6 +10,7 @@ from typing import Annotated, NamedTuple
 import numpy as np
 from pydantic import Field, JsonValue
 
+from app.compute.pool import Pool
 from app.data.interactions import History, Interactions, SparseRows
 from app.data.storable import storable
 from app.kernels.links import follow_links, links_to
@@ -113,14 +114,18 @@ class ItemToItem(Model[Trail]):
 
 
 def from_links(
-    links: SparseRows, data: Interactions, half_life_steps: float | None, **notes: JsonValue
+    links: SparseRows,
+    data: Interactions,
+    half_life_steps: float | None,
+    pool: Pool,
+    **notes: JsonValue,
 ) -> ItemToItem:
     strongest = float(links.values.max(initial=0)) or 1.0
     priors = data.item_counts * (_TIE_BREAK * strongest / data.item_counts.max())
     return ItemToItem(
         links=links,
         priors=priors.astype(np.float32),
-        timelines=data.derived(timelines_of),
+        timelines=data.derived(timelines_of, pool),
         half_life_steps=half_life_steps,
         notes={"ordered_by": "time" if data.has_times else "arrival, for lack of times", **notes},
     )

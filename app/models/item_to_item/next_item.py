@@ -68,7 +68,7 @@ class NextItemParams(RankingParams):
 
 
 def fit_next_item(data: Interactions, params: NextItemParams, context: Context) -> ItemToItem:
-    timelines = data.derived(timelines_of).rows
+    timelines = data.derived(timelines_of, context.pool).rows
     item_starts = starts_from(data.item_counts)
     places = sort_by_label(timelines.columns, item_starts)
     closeness = np.exp(-np.arange(params.window) / params.gap_scale).astype(np.float32)
@@ -82,7 +82,7 @@ def fit_next_item(data: Interactions, params: NextItemParams, context: Context) 
         )  # fmt: skip
 
     blocks = map_items(link, item_starts, context)
-    return from_links(stack_rows(blocks), data, params.half_life_steps)
+    return from_links(stack_rows(blocks), data, params.half_life_steps, context.pool)
 
 
 def _memory(data: Interactions, params: NextItemParams) -> float:

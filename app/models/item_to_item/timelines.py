@@ -1,12 +1,13 @@
 """Histories in the order in which they happened: by time, then by arrival."""
 
-from itertools import pairwise
+from itertools import pairwise, starmap
 
 import numpy as np
 
+from app.compute.pool import Pool
 from app.data.interactions import History, Interactions, SparseRows
 from app.data.storable import storable
-from app.kernels.shared.arrays import Doubles, Indices, Integers
+from app.kernels.shared.arrays import Doubles, Integers
 from app.models.strengths import StrengthCurve, fit_curve
 
 # Sorting a few thousand rows at a time stays in the cache.
@@ -25,22 +26,27 @@ def latest_first(history: History) -> Integers:
     return np.lexsort(_keys(history.times, history.arrivals))
 
 
-def timelines_of(data: Interactions) -> Timelines:
+def timelines_of(data: Interactions, pool: Pool) -> Timelines:
     """Call it through `data.derived`, so that the members of a blend store one copy."""
-    starts = data.by_user.starts
+    starts, curve = data.by_user.starts, data.derived(_curve_of)
     marks = starts[np.searchsorted(starts, np.arange(0, len(data), _ROWS_PER_SORT))]
-    order: Indices = np.empty(len(data), np.uint32)
-    for first, end in pairwise([*marks.tolist(), len(data)]):
-        span = slice(first, end)
-        keys = _keys(data.times[span], data.arrivals[span])
-        order[span] = first + np.lexsort((*keys, data.users[span]))
-    curve = fit_curve(data.values)
-    return Timelines(SparseRows(starts, data.items[order], curve.of(data.values[order])), curve)
+    items, strengths = np.empty_like(data.items), np.empty_like(data.values)
+
+    def sort(span: slice) -> None:
+        order = np.lexsort((*_keys(data.times[span], data.arrivals[span]), data.users[span]))
+        items[span], strengths[span] = data.items[span][order], curve.of(data.values[span][order])
+
+    pool.map(sort, starmap(slice, pairwise([*marks.tolist(), len(data)])))
+    return Timelines(SparseRows(starts, items, strengths), curve)
 
 
 def on_curve(data: Interactions) -> Interactions:
     """The matrix X, with strengths on the same curve as the histories that are scored."""
-    return data.with_values(data.derived(timelines_of).curve.of(data.values))
+    return data.with_values(data.derived(_curve_of).of(data.values))
+
+
+def _curve_of(data: Interactions) -> StrengthCurve:
+    return fit_curve(data.values)
 
 
 def _keys(times: Doubles, arrivals: Integers) -> tuple[Integers, Doubles]:

@@ -47,11 +47,8 @@ def centered(data: Interactions, kind: CenterKind) -> Residuals:
     centers = _fit_centers(data, kind)
     values = data.values - centers.item_offsets.take(data.items)
     values -= centers.user_offsets.take(data.users)
-    return Residuals(
-        centers,
-        SparseRows(data.by_user.starts, data.items, values),
-        SparseRows(data.by_item.starts, data.by_item.columns, values.take(data.item_order)),
-    )
+    residuals = data.with_values(values)
+    return Residuals(centers, residuals.by_user, residuals.by_item)
 
 
 def _fit_centers(data: Interactions, kind: CenterKind) -> Centers:

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
+from app.compute.pool import Pool
 from app.data.interactions import History
 from app.data.storable import stored_bytes
 from app.models.item_to_item.timelines import latest_first, timelines_of
@@ -23,7 +24,7 @@ def test_order_is_by_time_then_arrival_and_unknown_times_are_oldest():
 def test_timelines_agree_with_each_history_across_sorted_runs():
     data = matrix(tastes(n_users=400, kind=EVENT))
     data = replace(data, times=np.where(data.items % 5, data.times // 1e7, np.nan))
-    rows = timelines_of(data).rows
+    rows = timelines_of(data, Pool(2)).rows
     for history in map(data.history, range(data.n_users)):
         assert list(rows.columns[rows.span(history.user)]) == list(
             history.items[latest_first(history)]
