@@ -126,9 +126,9 @@ def defaults(file: Path, retrain: bool = True) -> None:
 
 
 @app.command("import")
-def import_file(file: Path, database_url: str = "", floor: bool = True) -> None:
+def import_file(file: Path, database_url: str = "", busy: bool = False) -> None:
     """Import a CSV of user, item, rating and time into SQLite, or into an empty database."""
-    _show(importing.measure(file, database_url, floor))
+    _show(importing.measure(file, database_url, busy))
 
 
 app()

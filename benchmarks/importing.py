@@ -6,38 +6,45 @@ import time
 from collections.abc import Iterator
 from contextlib import closing
 from pathlib import Path
+from statistics import median
 from typing import Any
 
 import duckdb
 
-from benchmarks.service import peak_megabytes, running
+from app.answers import Job
+from benchmarks.service import Service, peak_megabytes, running
 
 
-def measure(file: Path, database_url: str, with_floor: bool) -> Iterator[dict[str, Any]]:
-    """A rating is posted and a prediction asked every 100 ms meanwhile."""
+def measure(file: Path, database_url: str, busy: bool) -> Iterator[dict[str, Any]]:
+    """A busy import meets live calls; a quiet one is set beside the floor."""
     with running(PENCHANT_DATABASE_URL=database_url) as service:
         service.result(service.import_file([b"user,item,rating\nlive,live,3\n"]))
         service.fit("baseline")
-        started, waits = time.perf_counter(), list[tuple[float, float]]()
+        started = time.perf_counter()
         with file.open("rb") as content:
             job = service.import_file(content)
-        while job["status"] in ("queued", "running"):
-            asked = time.perf_counter()
-            service.add_ratings([{"user": "live", "item": len(waits), "rating": 3}])
-            written = time.perf_counter()
-            service.predict("live", "live", model="baseline")
-            waits.append((written - asked, time.perf_counter() - written))
-            job = service.call("GET", f"/jobs/{job['id']}", wait=0.1)
-        seconds = time.perf_counter() - started
+        waits = _call_until_ended(service, job) if busy else {}
         found = {
             "rows": service.result(job)["accepted"],
-            "import s": round(seconds, 2),
+            "import s": round(time.perf_counter() - started, 2),
             "worker peak MB": peak_megabytes(service.worker),
             "API peak MB": peak_megabytes(service.process),
-            "slowest write s": round(max(write for write, _ in waits), 2),
-            "slowest prediction s": round(max(prediction for _, prediction in waits), 2),
         }
-    yield found | ({"floor s": round(_floor_seconds(file), 2)} if with_floor else {})
+    yield found | (waits or {"floor s": round(median(_floor_seconds(file) for _ in range(3)), 2)})
+
+
+def _call_until_ended(service: Service, job: Job) -> dict[str, float]:
+    """Post a rating and ask for a prediction every 100 ms."""
+    writes, predictions = [0.0], [0.0]
+    while job["status"] in ("queued", "running"):
+        asked = time.perf_counter()
+        service.add_ratings([{"user": "live", "item": len(writes), "rating": 3}])
+        written = time.perf_counter()
+        service.predict("live", "live", model="baseline")
+        writes.append(written - asked)
+        predictions.append(time.perf_counter() - written)
+        job = service.call("GET", f"/jobs/{job['id']}", wait=0.1)
+    return {"slowest write s": max(writes), "slowest prediction s": max(predictions)}
 
 
 def _floor_seconds(file: Path) -> float:

@@ -1,13 +1,13 @@
 """Statements over many rows, in the form that each database takes fastest."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import chain, repeat
 from typing import Any, TypeVar
 
 from pydantic_core import to_json
-from sqlalchemy import Table
+from sqlalchemy import Column, Table
 
-from app.db.transaction import Writer
+from app.db.transaction import Reader, Writer
 
 _Value = TypeVar("_Value")
 
@@ -18,6 +18,16 @@ _LISTED_VALUES = 10_000
 
 def chunks(values: Sequence[_Value], size: int = _LISTED_VALUES) -> Iterator[Sequence[_Value]]:
     return (values[first : first + size] for first in range(0, len(values), size))
+
+
+def look_up(reader: Reader, column: Column[int], ids: Iterable[str]) -> dict[str, int]:
+    """The column's value for each of the ids that its table holds. They travel as one JSON list."""
+    connection = reader.connection
+    is_sqlite = connection.dialect.name == "sqlite"
+    listed = "json_each(?)" if is_sqlite else "json_array_elements_text(%s::json)"
+    query = f"SELECT id, {column.name} FROM {column.table.name} "
+    query += f"WHERE id IN (SELECT value FROM {listed})"
+    return dict(connection.exec_driver_sql(query, (to_json(set(ids)).decode(),)).all())
 
 
 def insert_columns(

@@ -1,30 +1,27 @@
 """From the ids that callers use to the integer keys that everything else uses."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
+from itertools import filterfalse
 
-from sqlalchemy import Select, Text, bindparam, select
-
-from app.db.bulk import chunks, insert_columns
+from app.db.bulk import insert_columns, look_up
 from app.db.tables import items, users
 from app.db.transaction import Reader, Writer
 
-_IDS = bindparam("ids", type_=Text, expanding=True)
-_USERS = select(users.c.id, users.c.account).where(users.c.id.in_(_IDS))
-_ITEMS = select(items.c.id, items.c.key).where(items.c.id.in_(_IDS))
+_REMEMBERED = 500_000
 
 
 def find_user(reader: Reader, user: str) -> int:
     """The key of the user's account, or −1."""
-    return _find(reader, _USERS, [user]).get(user, -1)
+    return look_up(reader, users.c.account, [user]).get(user, -1)
 
 
 def find_item(reader: Reader, item: str) -> int:
-    return _find(reader, _ITEMS, [item]).get(item, -1)
+    return look_up(reader, items.c.key, [item]).get(item, -1)
 
 
 def user_keys(writer: Writer, ids: Sequence[str]) -> list[int]:
     """The key of each id's account. New ids get keys in the order of their first appearance."""
-    keys = _find(writer, _USERS, ids)
+    keys = look_up(writer, users.c.account, ids)
     if new := _missing(ids, keys):
         first = writer.take("user", len(new))
         fresh = range(first, first + len(new))
@@ -35,7 +32,7 @@ def user_keys(writer: Writer, ids: Sequence[str]) -> list[int]:
 
 
 def item_keys(writer: Writer, ids: Sequence[str]) -> list[int]:
-    keys = _find(writer, _ITEMS, ids)
+    keys = look_up(writer, items.c.key, ids)
     if new := _missing(ids, keys):
         first = writer.take("item", len(new))
         fresh = range(first, first + len(new))
@@ -45,12 +42,20 @@ def item_keys(writer: Writer, ids: Sequence[str]) -> list[int]:
     return list(map(keys.__getitem__, ids))
 
 
-def _find(reader: Reader, query: Select[str, int], ids: Iterable[str]) -> dict[str, int]:
-    keys: dict[str, int] = {}
-    for part in chunks(list(set(ids))):
-        keys.update(reader.connection.execute(query, {"ids": part}).all())
-    return keys
+class ItemMemory:
+    """`item_keys` for a run of transactions that ends if one fails. Items recur in every batch."""
+
+    def __init__(self) -> None:
+        self._keys: dict[str, int] = {}
+        self._last_removal = -1
+
+    def item_keys(self, writer: Writer, ids: Sequence[str]) -> list[int]:
+        if writer.state.tombstones_changed != self._last_removal or len(self._keys) > _REMEMBERED:
+            self._keys, self._last_removal = {}, writer.state.tombstones_changed
+        if new := _missing(ids, self._keys):
+            self._keys.update(zip(new, item_keys(writer, new), strict=True))
+        return list(map(self._keys.__getitem__, ids))
 
 
 def _missing(ids: Sequence[str], keys: dict[str, int]) -> list[str]:
-    return [name for name in dict.fromkeys(ids) if name not in keys]
+    return list(dict.fromkeys(filterfalse(keys.__contains__, ids)))

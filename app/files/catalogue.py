@@ -6,7 +6,7 @@ from typing import Any, cast
 
 from app import limits
 from app.data.batches import ItemChange
-from app.files.batching import batch_condition
+from app.files.batching import Batching
 from app.files.checking import CheckedRows
 from app.files.fields.categories import categories_field
 from app.files.fields.field import Field, complaint, is_filled
@@ -54,6 +54,7 @@ class Catalogue:
                 ORDER BY min(position) OVER (PARTITION BY item), position) AS change
         """
         self._changes = rows.workspace.store(query, lasting=True)
+        self._batching = Batching(rows.workspace, self._changes, "item")
 
     def findings(self) -> list[str]:
         (repeats,) = self._workspace.row(
@@ -64,7 +65,7 @@ class Catalogue:
         return [f"Repeated items: {counted(repeats, 'row')}. Later rows overwrite earlier ones."]
 
     def batch(self, start: int, stop: int) -> list[ItemChange]:
-        wanted = batch_condition(self._workspace, self._changes, "item", start, stop)
+        wanted = self._batching.condition(start, stop)
         (rows,) = self._workspace.columns(f"SELECT json FROM {self._changes} WHERE {wanted}")
         array = f"[{','.join(rows)}]"
         return list(map(_as_change, json.loads(array, parse_float=_finite, parse_constant=_finite)))

@@ -4,7 +4,7 @@ from app import limits
 from app.data.batches import DEFAULT_EVENT_TYPE, EventBatch, RatingBatch
 from app.data.timestamps import DAY, MICROSECONDS, now_microseconds
 from app.errors import InvalidInputError
-from app.files.batching import batch_condition
+from app.files.batching import Batching
 from app.files.checking import CheckedRows
 from app.files.fields.field import Field, complaint
 from app.files.fields.ids import id_field
@@ -92,6 +92,7 @@ class Feedback:
             ORDER BY "user", item, position
         """
         self._sorted = rows.workspace.store(query, lasting=True)
+        self._batching = Batching(rows.workspace, self._sorted, '"user", item')
 
     def findings(self) -> list[str]:
         return describe_findings(self._summarise())
@@ -114,7 +115,7 @@ class Feedback:
         return FeedbackSummary(rows, users, dict(counts), future, duplicates)
 
     def batch(self, start: int, stop: int) -> RatingBatch:
-        wanted = batch_condition(self._workspace, self._sorted, '"user", item', start, stop)
+        wanted = self._batching.condition(start, stop)
         columns = self._workspace.columns(f"""
             SELECT "user", item, value, "timestamp", position {", type, id" * self._events}
             FROM {self._sorted} WHERE {wanted}

@@ -80,7 +80,7 @@ def hidden_items(
 @inline
 def _liking(rating: np.float32, threshold: np.float32, span: np.float32) -> np.float32:
     """From 1 at the threshold to 2 a span above it."""
-    return np.float32(1 + min((rating - threshold) / span, 1) if span > 0 else 1)
+    return np.float32(1 + np.minimum((rating - threshold) / span, 1) if span > 0 else 1)
 
 
 @kernel
@@ -115,7 +115,7 @@ def sum_likings(
             pair = pairs[count]
             pair["user"], pair["item"], pair["type"] = row["user"], row["item"], 0
             pair["value"], pair["time"], pair["arrival"] = min(total, most), time, arrival
-            count += total > 0 and not rejected
+            count += bool(total > 0 and not rejected)
             total, rejected, time, arrival = np.float32(0), False, np.nan, 0
     return count
 

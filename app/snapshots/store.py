@@ -63,10 +63,11 @@ def make_durable(*paths: Path) -> None:
 def _load_array(path: Path, checksum: int) -> NDArray[Any]:
     if _checksum(path) != checksum:
         raise ValueError(f"{path.name} is damaged")
-    if path.stat().st_size < _MAPPED_FROM_BYTES:
-        return np.load(path)
     # Copy-on-write, since numba would compile every kernel again for read-only arrays.
-    return np.asarray(np.load(path, mmap_mode="c"))
+    array = np.load(path, mmap_mode="c" if path.stat().st_size >= _MAPPED_FROM_BYTES else None)
+    # The file does not say that records are aligned, and to numba that is another type again.
+    dtype = np.dtype(array.dtype.descr, align=True) if array.dtype.names else array.dtype
+    return array.view(dtype, np.ndarray)
 
 
 def _checksum(path: Path) -> int:

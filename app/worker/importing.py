@@ -3,6 +3,7 @@
 from app.data.batches import EventBatch
 from app.db import jobs
 from app.db.event_types import register_types
+from app.db.ids import ItemMemory
 from app.db.writing import store
 from app.files.options import ImportOptions
 from app.files.staging import StagedFile, stage
@@ -40,13 +41,11 @@ def run_import(shop: Workshop, running: RunningJob) -> None:
 
 def _store_all(staged: StagedFile, running: RunningJob) -> None:
     place = running.job.resume_from or _begin(staged, running)
-    size, done = place["batch_rows"], place["batches"]
-    # Batches are counted by the sizes that the job began with, which may be a single one.
-    item_size = place.get("item_batch_rows")
-    total = staged.count_batches(size, item_size)
+    size, item_size, done = place["batch_rows"], place["item_batch_rows"], place["batches"]
+    total, memory = staged.count_batches(size, item_size), ItemMemory()
     for number, batch in enumerate(staged.batches(size, done, item_size), done + 1):
         with running.write(resume_from=place | {"batches": number}, crashes=0) as writer:
-            store(writer, batch, place["first_arrival"])
+            store(writer, batch, place["first_arrival"], memory.item_keys)
         running.report(_CHECKING_SHARE + (1 - _CHECKING_SHARE) * number / total)
 
 

@@ -8,6 +8,7 @@ import pytest
 from app.data.batches import EventBatch, RatingBatch
 from app.db import feed, feedback, items, users
 from app.db.feedback import Selector
+from app.db.ids import ItemMemory
 from app.db.writing import store
 from app.errors import ConflictError, InvalidInputError
 from app.limits import EVENT_TYPES
@@ -44,6 +45,22 @@ def test_a_pair_keeps_its_latest_rating(database, together, first, second, winne
     for batch in [rows] if together else [rows[:1], rows[1:]]:
         rate(database, *batch)
     assert [row[2] for row in stored(database)] == [winner]
+
+
+def test_old_and_new_users_share_a_batch_in_any_order(database):
+    rate(database, ("old", "i", 1, 1))
+    rate(database, ("new", "i", 2, 2), ("old", "i", 3, 2), ("new", "j", 4, 2), ("last", "i", 5, 2))
+    assert sorted(row[2] for row in stored(database)) == [2, 3, 4, 5]
+
+
+def test_an_item_that_is_deleted_during_an_import_is_not_remembered(database):
+    memory = ItemMemory()
+    for user in ("before", "after"):
+        with database.write() as writer:
+            items.remove_item(writer, "i")
+        with database.write() as writer:
+            store(writer, RatingBatch([user], ["i"], [3], [None], [0]), None, memory.item_keys)
+    assert stored(database) == [("after", "i", 3, None)]
 
 
 def test_storing_the_same_rows_again_takes_no_revision(database):

@@ -1,8 +1,10 @@
 import json
 
+import numba
 import numpy as np
 import pytest
 
+from app.data.feedback import NO_FEEDBACK, RECORD
 from app.data.storable import storable
 from app.errors import SnapshotError
 from app.snapshots import store
@@ -37,6 +39,12 @@ def test_a_mapped_array_suits_the_kernels_and_never_writes_through(folder):
     assert large.ctypes.data % 64 == 0
     large[0] = 7
     assert store.load(folder).parts[1][0] == 0
+
+
+@pytest.mark.parametrize("size", [3, 100_000])
+def test_records_come_back_as_the_type_that_kernels_are_compiled_for(tmp_path, size):
+    store.save(Parcel((np.zeros(size, RECORD),), {}), tmp_path / "rows")
+    assert numba.typeof(store.load(tmp_path / "rows").parts[0]) == numba.typeof(NO_FEEDBACK)
 
 
 def flip_a_bit(folder):

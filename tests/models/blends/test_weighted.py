@@ -29,7 +29,7 @@ class Fixed(Popular):
 
 
 def fixed(*scores, width=None):
-    return Fixed(np.array(scores, np.float32), width)
+    return Fixed(np.array(scores, np.float32), width=width)
 
 
 def blend(members, weights, offset=0.0):
