@@ -35,7 +35,7 @@ class Folders:
         if path is None:
             raise SystemExit(f"No --data folder holds {file}")
         table = duckdb.read_csv(str(path), sep=separator, header=bool(header_rows))
-        return np.stack(list(table.fetchnumpy().values()), axis=1, dtype=float)
+        return np.stack(list(table.select("COLUMNS(*)::DOUBLE").fetchnumpy().values()), axis=1)
 
     def split(self, name: str, method: str, *, as_events: bool = False) -> tuple[Table, Table]:
         """The training rows and the test rows."""

@@ -16,7 +16,8 @@ def as_markdown(rows: Sequence[Row]) -> str:
     columns = list(dict.fromkeys(name for row in rows for name in row))
 
     def line(cells: Iterable[object]) -> str:
-        return f"| {' | '.join(f'{c:.4g}' if isinstance(c, float) else str(c) for c in cells)} |"
+        texts = (str(round(cell, 4) if isinstance(cell, float) else cell) for cell in cells)
+        return f"| {' | '.join(texts)} |"
 
     body = (line(row.get(name, "") for name in columns) for row in rows)
     return "\n".join([line(columns), "|---" * len(columns) + "|", *body])
