@@ -64,9 +64,16 @@ def best_products(
     for first in range(0, len(order), _BATCH):
         if length * norms[first] + later_biases[first] < needed:
             break
+        span = np.uint64(first), np.uint64(min(first + _BATCH, len(order)))
+        # This loop is vectorised, and on a large catalogue it rules out most batches.
+        in_reach = np.uint32(0)
+        for place in range(*span):
+            in_reach |= np.uint32(length * norms[place] + own_biases[place] >= needed)
+        if not in_reach:
+            continue
         # Sifting a batch with no branch, and scoring it afterwards, lets memory reads overlap.
         count = 0
-        for place in range(first, min(first + _BATCH, len(order))):
+        for place in range(*span):
             hopefuls[count] = order[place]
             count += allowed[order[place]] & (length * norms[place] + own_biases[place] >= needed)
         for item in hopefuls[:count]:

@@ -12,13 +12,15 @@ _TINY = np.float32(1e-18)
 
 @inline
 def _inverse_deviation(scores: Floats) -> np.float32:
+    """In one pass, about a typical score, so that the two sums do not cancel each other."""
+    first, middle, last = scores[0], scores[len(scores) // 2], scores[-1]
+    typical = max(min(first, middle), min(max(first, middle), last))
     total = squares = np.float32(0)
     for item in range(len(scores)):
-        total += scores[item]
-    mean = total / np.float32(len(scores))
-    for item in range(len(scores)):
-        squares += (scores[item] - mean) * (scores[item] - mean)
-    deviation = np.sqrt(squares / np.float32(len(scores)))
+        total += scores[item] - typical
+        squares += (scores[item] - typical) * (scores[item] - typical)
+    shift = total / len(scores)
+    mean, deviation = typical + shift, np.sqrt(max(squares / len(scores) - shift * shift, 0))
     return np.float32(1 / deviation if deviation > max(_NOISE * abs(mean), _TINY) else 0)
 
 
