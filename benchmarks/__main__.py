@@ -1,6 +1,7 @@
 """python -m benchmarks --help"""
 
 from collections.abc import Iterable
+from functools import partial
 from pathlib import Path
 from typing import Annotated
 
@@ -78,9 +79,8 @@ def peers(
     held = contests.measure(
         Folders(data), install(environment), names or list(contests.CONTESTS), on
     )
-    standings = _show(map(report.standing, held))
-    if docs:
-        report.write_docs(standings, docs)
+    standings = map(report.standing, held)
+    _show(map(partial(report.record, docs), standings) if docs else standings)
 
 
 @app.command()

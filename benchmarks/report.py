@@ -41,10 +41,17 @@ def _duration(seconds: float) -> str:
     return f"{seconds / size:.3g} {unit}"
 
 
-def write_docs(standings: Sequence[Row], docs: Path) -> None:
+def record(docs: Path, row: Row) -> Row:
+    """Put a standing into the docs' table and chart, in place of the same contest's last one."""
     page = docs / "speed.md"
-    page.write_text(_TABLE.sub(lambda _: as_markdown(standings), page.read_text()))
+    text = page.read_text()
+    [table] = _TABLE.findall(text)
+    header, _, *lines = (line[2:-2].split(" | ") for line in table.splitlines())
+    rows = [*(dict(zip(header, cells, strict=True)) for cells in lines), row]
+    standings = list({(one["Work"], one["Data"]): one for one in rows}.values())
+    page.write_text(_TABLE.sub(lambda _: as_markdown(standings), text))
     (docs / "images" / "speed.svg").write_text(_chart(standings))
+    return row
 
 
 def _chart(standings: Sequence[Row]) -> str:
@@ -56,12 +63,13 @@ def _chart(standings: Sequence[Row]) -> str:
         '<rect width="100%" height="100%" fill="white"/>',
     ]
     for number, row in enumerate(standings, 1):
-        y, length = _LINE * number, round(_PER_DOUBLING * math.log2(row["Ratio"]))
-        colour = "#2a7d4f" if row["Ratio"] >= row["Goal"] else "#c77700"
+        ratio = float(row["Ratio"])
+        y, length = _LINE * number, round(_PER_DOUBLING * math.log2(ratio))
+        colour = "#2a7d4f" if ratio >= float(row["Goal"]) else "#c77700"
         parts += [
             f'<text x="8" y="{y}">{row["Work"]}, {row["Data"]}, against {row["Peer"]}</text>',
             f'<rect x="{_LEFT + min(length, 0)}" y="{y - 12}" width="{abs(length)}" height="15" '
             f'fill="{colour}"/>',
-            f'<text x="{_LEFT + max(length, 0) + 6}" y="{y}">{row["Ratio"]:.3g}×</text>',
+            f'<text x="{_LEFT + max(length, 0) + 6}" y="{y}">{ratio:.3g}×</text>',
         ]
     return "\n".join([*parts, f'<path d="M{_LEFT} 0v{height}" stroke="#555"/>', "</svg>\n"])

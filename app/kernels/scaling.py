@@ -20,7 +20,7 @@ def _inverse_deviation(scores: Floats) -> np.float32:
         total += scores[item] - typical
         squares += (scores[item] - typical) * (scores[item] - typical)
     shift = total / len(scores)
-    mean, deviation = typical + shift, np.sqrt(max(squares / len(scores) - shift * shift, 0))
+    mean, deviation = typical + shift, np.sqrt(np.maximum(squares / len(scores) - shift**2, 0))
     return np.float32(1 / deviation if deviation > max(_NOISE * abs(mean), _TINY) else 0)
 
 
