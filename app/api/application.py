@@ -16,6 +16,7 @@ from starlette.middleware.cors import CORSMiddleware
 from app.api.access import Access
 from app.api.dashboard import page
 from app.api.observing import Observing
+from app.api.openapi import complete_document
 from app.api.problems import explain_error
 from app.api.route import ByPath
 from app.api.routes import (
@@ -85,7 +86,7 @@ def create_app(settings: Settings) -> FastAPI:
     routes = [route for topic in _TOPICS for route in topic.routes]
     app.router.routes[:0] = routes
     app.router.routes.extend(page.routes)
-    _declare_keys(app)
+    complete_document(app)
     app.add_middleware(ByPath, routes=routes)
     if settings.cors_origins:
         app.add_middleware(
@@ -97,14 +98,3 @@ def create_app(settings: Settings) -> FastAPI:
         )
     app.add_middleware(Observing)
     return app
-
-
-def _declare_keys(app: FastAPI) -> None:
-    describe = app.openapi
-
-    def describe_with_keys() -> dict[str, Any]:
-        document = describe()
-        document["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
-        return document
-
-    app.openapi = describe_with_keys  # type: ignore[method-assign]

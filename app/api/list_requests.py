@@ -9,14 +9,21 @@ from app import limits
 from app.api.fields import Id, Ids, ListLength, ModelName, Revision, Strict
 from app.api.rows import HistoryRow, Rows, strict
 from app.db.models import DEFAULT_RANKING_MODEL
-from app.serving.filters import CATEGORY, Condition
+from app.serving.filters import CATEGORY, Condition, GivenCondition
 from app.serving.listing import ListRules
 
-Conditions = Annotated[dict[Id, Condition], Field(max_length=limits.FILTER_CONDITIONS)]
+Conditions = Annotated[dict[Id, GivenCondition], Field(max_length=limits.FILTER_CONDITIONS)]
 
 
 def _listed(given: object) -> object:
     return given if isinstance(given, list) else [given]
+
+
+_Categories = Annotated[
+    list[Id],
+    Field(max_length=limits.FILTER_VALUES),
+    BeforeValidator(_listed, json_schema_input_type=list[Id] | Id),
+]
 
 
 class _Rules(Strict):
@@ -24,9 +31,7 @@ class _Rules(Strict):
     revision: Revision = None
     n: ListLength = 10
     offset: int = Field(0, ge=0, le=limits.BATCH_ITEMS, description="Items to skip, for paging.")
-    category: Annotated[list[Id], BeforeValidator(_listed)] = Field(
-        default_factory=list, max_length=limits.FILTER_VALUES, description="Any of these."
-    )
+    category: _Categories = Field(default_factory=list, description="Any of these.")
     exclude: Ids = Field(default_factory=list, description="Items to leave out.")
     include_seen: bool = Field(False, description="Also list what was rated or bought.")
     min_support: int | None = Field(
@@ -38,7 +43,7 @@ class _Rules(Strict):
     def _rules(self, given: Conditions | None, candidates: list[str] | None = None) -> ListRules:
         conditions = tuple(given.items()) if given else ()
         if self.category:
-            conditions += ((CATEGORY, Condition.model_validate(self.category)),)
+            conditions += ((CATEGORY, Condition.model_validate({"in": self.category})),)
         return ListRules(
             n=self.n,
             offset=self.offset,

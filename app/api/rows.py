@@ -6,7 +6,16 @@ from collections.abc import Sequence
 from datetime import datetime
 from typing import Annotated, Any, Generic, NotRequired, TypeVar
 
-from pydantic import AfterValidator, Field, RootModel, StrictBool, model_validator, with_config
+from pydantic import (
+    AfterValidator,
+    Field,
+    GetJsonSchemaHandler,
+    RootModel,
+    StrictBool,
+    model_validator,
+    with_config,
+)
+from pydantic_core import CoreSchema
 from typing_extensions import TypedDict
 
 from app import limits
@@ -102,6 +111,13 @@ class OneOrMany(RootModel[Rows[_Row]], Generic[_Row]):
     @classmethod
     def _listed(cls, given: object) -> object:
         return [given] if isinstance(given, dict) else given
+
+    @classmethod
+    def __get_pydantic_json_schema__(
+        cls, core_schema: CoreSchema, describe: GetJsonSchemaHandler, /
+    ) -> dict[str, Any]:
+        rows = describe.resolve_ref_schema(describe(core_schema))
+        return {"anyOf": [rows["items"], rows]}
 
 
 def check_scale(rows: Sequence[Any], scale: tuple[float, float] | None, field: str = "") -> None:

@@ -13,6 +13,9 @@ DAY = 86_400
 MICROSECONDS = 1_000_000
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
+# Writing a zone takes longer than writing all the rest.
+_ZONELESS_EPOCH = _EPOCH.replace(tzinfo=None)
+_MICROSECOND = timedelta(microseconds=1)
 # In a query string, the + of an offset arrives as a space unless it was escaped.
 _SPACE_FOR_PLUS = re.compile(r"(?<=:\d\d)(\.\d+)? (?=\d\d:?\d\d$)")
 
@@ -33,15 +36,17 @@ def _read_instant(value: object, parse: ValidatorFunctionWrapHandler) -> datetim
     return instant
 
 
-Timestamp = Annotated[datetime, WrapValidator(_read_instant)]
+Timestamp = Annotated[
+    datetime, WrapValidator(_read_instant, json_schema_input_type=datetime | float)
+]
 
 
 def to_microseconds(instant: datetime) -> int:
-    return (instant - _EPOCH) // timedelta(microseconds=1)
+    return (instant - _EPOCH) // _MICROSECOND
 
 
 def from_microseconds(microseconds: int) -> datetime:
-    return _EPOCH + timedelta(microseconds=microseconds)
+    return _EPOCH + _MICROSECOND * microseconds
 
 
 def now_microseconds() -> int:
@@ -49,7 +54,7 @@ def now_microseconds() -> int:
 
 
 def iso_time(microseconds: int) -> str:
-    return from_microseconds(microseconds).isoformat().replace("+00:00", "Z")
+    return f"{(_ZONELESS_EPOCH + _MICROSECOND * microseconds).isoformat()}Z"
 
 
 def optional_iso_time(microseconds: int | None) -> str | None:

@@ -3,7 +3,8 @@
 import csv
 import io
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache
 from pathlib import Path
 from typing import Any, Literal
 
@@ -14,6 +15,7 @@ from app.files.workspace import literal, open_workspace
 ExportKind = Literal["ratings", "events", "items", "topn"]
 ExportFormat = Literal["csv", "jsonl", "parquet"]
 Page = Sequence[tuple[Any, ...]]
+_Speller = Callable[[Any], object]
 
 MEDIA_TYPES: dict[ExportFormat, str] = {
     "csv": "text/csv; charset=utf-8",
@@ -42,6 +44,7 @@ _COLUMNS: dict[ExportKind, dict[str, str]] = {
     "topn": {"user": "TEXT", "rank": "INTEGER", "item": "TEXT", "score": "DOUBLE"},
 }
 _CHUNK_BYTES = 2**20
+_REMEMBERED_CELLS = 2**16
 
 _to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
@@ -54,23 +57,30 @@ def write_table(
     Timestamps are Unix microseconds or None. `scratch` is an empty folder, which Parquet needs.
     """
     columns = _COLUMNS[kind]
-    names = list(columns)
-    if "timestamp" in names:
-        pages = (_with_iso_times(page, names.index("timestamp")) for page in pages)
     if format == "csv":
-        return _write_csv(names, pages)
-    lines = _write_json_lines(names, pages)
+        return _write_csv(columns, pages)
+    lines = _write_json_lines(columns, pages)
     return lines if format == "jsonl" else _write_parquet(columns, lines, scratch.resolve())
 
 
-def _with_iso_times(page: Page, place: int) -> Page:
-    return [(*row[:place], optional_iso_time(row[place]), *row[place + 1 :]) for row in page]
+def _spelled(page: Page, spellers: Iterable[_Speller | None]) -> Iterator[tuple[Any, ...]]:
+    """The rows, with each column's cells in the spelling of its speller."""
+    columns = zip(zip(*page, strict=True), spellers, strict=False)
+    return zip(*(map(spell, cells) if spell else cells for cells, spell in columns), strict=True)
 
 
-def _write_csv(names: list[str], pages: Iterable[Page]) -> Iterator[bytes]:
-    yield _csv_lines([names])
+def _write_csv(columns: dict[str, str], pages: Iterable[Page]) -> Iterator[bytes]:
+    by_type: dict[str, _Speller | None] = {
+        "DOUBLE": None,
+        "INTEGER": None,
+        # Ids recur far more often than not.
+        "TEXT": lru_cache(_REMEMBERED_CELLS)(_csv_cell),
+        "TIMESTAMPTZ": optional_iso_time,
+    }
+    spellers = [by_type.get(kind, _csv_cell) for kind in columns.values()]
+    yield _csv_lines([columns])
     for page in pages:
-        yield _csv_lines(map(_csv_cell, row) for row in page)
+        yield _csv_lines(_spelled(page, spellers))
 
 
 def _csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
@@ -85,9 +95,11 @@ def _csv_cell(value: object) -> object:
     return guard_json(_to_json(value)) if isinstance(value, bool | list | dict) else value
 
 
-def _write_json_lines(names: list[str], pages: Iterable[Page]) -> Iterator[bytes]:
+def _write_json_lines(columns: dict[str, str], pages: Iterable[Page]) -> Iterator[bytes]:
+    spellers = [optional_iso_time if kind == "TIMESTAMPTZ" else None for kind in columns.values()]
     for page in pages:
-        yield "".join(_to_json(dict(zip(names, row, strict=True))) + "\n" for row in page).encode()
+        rows = (dict(zip(columns, row, strict=True)) for row in _spelled(page, spellers))
+        yield "".join(_to_json(row) + "\n" for row in rows).encode()
 
 
 def _write_parquet(

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Annotated, Any
 
 import numpy as np
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, JsonValue, model_validator
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
 
 from app.kernels.shared.arrays import Mask
 from app.limits import FILTER_VALUES
@@ -59,16 +59,18 @@ class Condition(BaseModel):
     lt: float | str | None = None
     lte: float | str | None = None
 
-    @model_validator(mode="before")
-    @classmethod
-    def _expand(cls, given: object) -> object:
-        shorthand = "in" if isinstance(given, list) else "eq"
-        tests = given if isinstance(given, dict) else {shorthand: given}
-        if None in tests.values():
-            raise ValueError("Null is no value to test for. Leave the test out")
-        return tests
+
+def _expand(given: object) -> object:
+    shorthand = "in" if isinstance(given, list) else "eq"
+    tests = given if isinstance(given, dict) else {shorthand: given}
+    if None in tests.values():
+        raise ValueError("Null is no value to test for. Leave the test out")
+    return tests
 
 
+GivenCondition = Annotated[
+    Condition, BeforeValidator(_expand, json_schema_input_type=Condition | _Value | _Values)
+]
 Filter = tuple[tuple[str, Condition], ...]
 
 

@@ -63,6 +63,26 @@ def test_the_docs_page_needs_nothing_from_elsewhere(empty):
     assert all(path.startswith("/") and empty.http.get(path).is_success for path in addresses)
 
 
+def test_the_schemas_admit_the_short_forms_and_require_no_defaulted_field(empty):
+    document = empty.get("/openapi.json")
+    schemas = document["components"]["schemas"]
+
+    def forms(schema):
+        if "$ref" in schema:
+            return forms(schemas[schema["$ref"].rpartition("/")[2]])
+        return set().union(*map(forms, schema.get("anyOf", []))) or {str(schema["type"])}
+
+    body = document["paths"]["/ratings"]["post"]["requestBody"]["content"]["application/json"]
+    assert forms(body["schema"]) == {"object", "array"}
+    assert forms(schemas["RatingRow"]["properties"]["timestamp"]) == {"string", "number", "null"}
+    fields = schemas["TopRequest"]["properties"]
+    assert {"object", "array", "string"} < forms(
+        fields["filter"]["anyOf"][0]["additionalProperties"]
+    )
+    assert "default" not in fields["n"]
+    assert fields["n"]["description"].endswith("Default: `10`.")
+
+
 def test_every_routes_example_works(films):
     (films.folder / "ratings.csv").write_text("user,item,rating\nann,1,5\nann,2,4\nann,3,x\n")
     operations = [

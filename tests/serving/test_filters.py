@@ -1,8 +1,9 @@
 import pytest
+from pydantic import TypeAdapter
 
 from app.db.items import Item
 from app.serving.catalogue import Catalogue
-from app.serving.filters import Condition
+from app.serving.filters import GivenCondition
 
 VALUES = {
     "a": 7,
@@ -23,7 +24,7 @@ def item(key, name, value):
 
 
 def matches(catalogue, condition):
-    mask = catalogue.matching((("p", Condition.model_validate(condition)),))
+    mask = catalogue.matching((("p", TypeAdapter(GivenCondition).validate_python(condition)),))
     return "".join(entry.id for entry, kept in zip(catalogue.items, mask, strict=True) if kept)
 
 

@@ -17,7 +17,8 @@ function cell(value) {
 }
 
 function Records({ name, records }) {
-  const fields = [...new Set(records.flatMap(Object.keys))];
+  const given = (record) => Object.keys(record).filter((field) => record[field] !== null);
+  const fields = [...new Set(records.flatMap(given))];
   const columns = fields.map((field) => ({
     title: heading(field),
     numeric: records.some((record) => typeof record[field] === "number"),
