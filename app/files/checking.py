@@ -13,7 +13,7 @@ from app.files.workspace import Workspace, literal
 class CheckedRows:
     """The workspace's table `name`: each row's fields, and for a reject its `cause` and `text`.
 
-    A row's `rowid` there is its position in the file.
+    Only `line` gives the file's order: DuckDB may plan a check as a join, which reorders rows.
     """
 
     workspace: Workspace
@@ -21,7 +21,7 @@ class CheckedRows:
 
     @property
     def accepted(self) -> str:
-        return f"(SELECT rowid AS position, * FROM {self.name} WHERE cause IS NULL)"
+        return f"(SELECT line AS position, * FROM {self.name} WHERE cause IS NULL)"
 
     @property
     def rejects(self) -> str:

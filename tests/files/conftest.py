@@ -29,14 +29,14 @@ class Imported:
         return [(problem.line, problem.cause) for problem in self.report.problems]
 
 
-def _read(content, *, scale=None, **options):
+def _read(content, *, scale=None, size=1_000, **options):
     with TemporaryDirectory() as folder:
         upload, scratch, rejects = (Path(folder, name) for name in ("upload", "scratch", "rejects"))
         upload.write_bytes(content.encode() if isinstance(content, str) else content)
         scratch.mkdir()
         with stage(upload, ImportOptions(**options), scale=scale, scratch=scratch) as staged:
             rows, items = {}, []
-            for batch in staged.batches(1_000):
+            for batch in staged.batches(size):
                 if isinstance(batch, list):
                     items += batch
                     continue

@@ -37,6 +37,7 @@ def test_ids_that_a_spreadsheet_reformatted_are_flagged(read, cell):
         (["4,5", "1.234", "1 234,5"], [4.5, 1234, 1234.5]),
         (["4.5", "1,234", "1'234.5"], [4.5, 1234, 1234.5]),
         (["1.234"], [1.234]),
+        (["４．５", "－３"], [4.5, -3]),
     ],
 )
 def test_a_column_shows_its_decimal_mark(read_column, cells, numbers):

@@ -85,7 +85,26 @@ def test_a_second_staging_resumes_with_the_same_batches(staged):
         assert list(second.batches(7, skip=4)) == batches[4:]
     rows = [row for b in batches for row in zip(b.users, b.items, b.positions, strict=True)]
     assert rows == sorted(rows)
-    assert sorted(position for *_, position in rows) == list(range(60))
+    assert sorted(position for *_, position in rows) == list(range(2, 62))
+
+
+@pytest.mark.parametrize(
+    ("head", "row", "joint", "tail"),
+    [
+        ("user,item,value,timestamp\n", "%d,7,1.0,978300760", "\n", ""),
+        ("", '{"user":%d,"item":7,"value":1.0,"timestamp":978300760}', "\n", ""),
+        ('{"data":[', '{"user":%d,"item":7,"value":1.0}', ",", "]}"),
+    ],
+    ids=["csv", "jsonl", "wrapped"],
+)
+def test_rows_keep_their_order_when_several_threads_check_them(read, head, row, joint, tail):
+    # DuckDB gives each thread 122,880 rows at a time.
+    users = range(260_000)
+    imported = read(
+        head + joint.join(row % user for user in users) + tail, kind="events", size=10**5
+    )
+    misplaced = sum(found[0] != str(user) for found, user in zip(imported.rows, users, strict=True))
+    assert misplaced == 0
 
 
 def test_progress_rises_to_one_and_can_cancel(staged):

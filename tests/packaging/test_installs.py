@@ -35,8 +35,7 @@ def source(tmp_path):
     return folder
 
 
-def run_main_job(server):
-    assert server.import_text(as_csv(tastes()))["status"] == "succeeded"
+def assert_answers(server):
     assert server.get("/predict", user=1, item=1)["source"] == "model"
     assert len(server.get("/topn", user=1)["items"]) == 10
     assert server.get("/evaluate")["validation"]["rmse"] < 1
@@ -65,7 +64,8 @@ def test_a_package_installs_and_runs_elsewhere(source, tmp_path, package):
     server = Server(tmp_path, program=programs / "penchant", auto_train=None)
     server.environment["NUMBA_CACHE_DIR"] = str(tmp_path / "kernels")
     with server:
-        run_main_job(server)
+        assert server.import_text(as_csv(tastes()))["status"] == "succeeded"
+        assert_answers(server)
 
 
 def test_the_dockerfiles_own_commands_install_and_serve(source, tmp_path):
@@ -92,8 +92,8 @@ def test_the_dockerfiles_own_commands_install_and_serve(source, tmp_path):
         server.http.post("/demo").raise_for_status()
         server.train("ratings")
         server.train("ranking")
+        assert_answers(server)
         assert compiled() == warm != []
-        run_main_job(server)
 
 
 def test_the_compose_file_is_valid_and_publishes_only_the_api_on_loopback():

@@ -52,8 +52,9 @@ def number_sql(cell: str, decimal: str) -> str:
     mark, group = _MARKS[decimal]
     digits = rf"\d*|[1-9]\d{{0,2}}(\d?[{group}{_SPACES}]\d{{2,3}})*[{group}{_SPACES}]\d{{3}}"
     pattern = literal(rf"\s*[-+−]?({digits})([{mark}]\d*)?([eE][-+]?\d+)?\s*")
-    plain = f"translate({cell}, {literal(f'−{mark}{group}{_SPACES}')}, '-.')"
-    spelled = f"CASE WHEN regexp_full_match({cell}, {pattern}) THEN try_cast({plain} AS DOUBLE) END"
+    narrow = f"translate({cell}, '０１２３４５６７８９．－', '0123456789.-')"
+    plain = f"translate({narrow}, {literal(f'−{mark}{group}{_SPACES}')}, '-.')"
+    spelled = f"if(regexp_full_match({narrow}, {pattern}), try_cast({plain} AS DOUBLE), NULL)"
     if decimal == "comma":
         return spelled
     # The cast alone is much faster, but would take 1_0 for 10.
