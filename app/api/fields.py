@@ -39,7 +39,7 @@ Title = Annotated[str, Field(max_length=limits.TITLE_LENGTH), AfterValidator(_wi
 # Strict, since `true` would pass as 1.
 Amount = Annotated[float, Field(strict=True, ge=-limits.MAGNITUDE, le=limits.MAGNITUDE)]
 EventValue = Annotated[float, Field(strict=True, ge=0, le=limits.MAGNITUDE)]
-ModelName = Annotated[str, Field(pattern=r"^\w[\w.\-]*$", max_length=64)]
+ModelName = Annotated[str, Field(pattern=r"^\w[\w.\-]*$", max_length=limits.MODEL_NAME_LENGTH)]
 ListLength = Annotated[int, Field(ge=1, le=limits.LIST_LENGTH, description="The list's length.")]
 Revision = Annotated[
     int | None, Field(ge=0, description="A write's revision, which the answer then reflects.")

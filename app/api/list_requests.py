@@ -9,7 +9,7 @@ from app import limits
 from app.api.fields import Id, Ids, ListLength, ModelName, Revision, Strict
 from app.api.rows import HistoryRow, Rows, strict
 from app.db.models import DEFAULT_RANKING_MODEL
-from app.serving.filters import CATEGORY, Condition, GivenCondition
+from app.serving.filters import BOUNDED_FILTER, CATEGORY, Condition, GivenCondition
 from app.serving.listing import ListRules
 
 Conditions = Annotated[dict[Id, GivenCondition], Field(max_length=limits.FILTER_CONDITIONS)]
@@ -67,7 +67,7 @@ class ListQuery(_Rules):
 
 
 class ListBody(_Rules):
-    filter: Conditions | None = Field(
+    filter: Annotated[Conditions, BOUNDED_FILTER] | None = Field(
         None, description="Conditions on `category` and on properties, which must all hold."
     )
     candidates: Ids | None = Field(None, description="Choose only among these.")

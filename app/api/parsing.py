@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncGenerator
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any, get_origin
 from urllib.parse import parse_qsl
 
@@ -9,11 +10,15 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from pydantic_core import from_json
 from starlette.requests import Request
 
+from app.api.json_bounds import refuse_many_values, refuse_wide_objects
 from app.errors import InvalidInputError, TooLargeError, describe_faults
-from app.limits import BODY_BYTES
+from app.limits import BODY_BYTES, BODY_DEPTH, FIELD_NAME_LENGTH
 
 # Anything larger is checked off the event loop.
 _INLINE_BYTES = 2**14
+# Larger ones take turns. Parsing holds the GIL, so together they would only take more memory.
+_LARGE_BYTES = 2**20
+_large_bodies = ThreadPoolExecutor(1)
 
 
 class QueryReader:
@@ -45,7 +50,8 @@ async def read_body(request: Request, shape: TypeAdapter[Any]) -> Any:
     body = b"".join([chunk async for chunk in limited(request, BODY_BYTES)])
     if len(body) <= _INLINE_BYTES:
         return _parse(body, shape)
-    return await asyncio.to_thread(_parse, body, shape)
+    threads = _large_bodies if len(body) > _LARGE_BYTES else None
+    return await asyncio.get_running_loop().run_in_executor(threads, _parse, body, shape)
 
 
 async def limited(request: Request, most_bytes: int) -> AsyncGenerator[bytes]:
@@ -62,11 +68,16 @@ async def limited(request: Request, most_bytes: int) -> AsyncGenerator[bytes]:
 
 
 def _parse(body: bytes, shape: TypeAdapter[Any]) -> Any:
+    refuse_many_values(body)
     try:
         # Windows tools write a byte-order mark.
         given = from_json(body.removeprefix(b"\xef\xbb\xbf") or b"{}")
     except ValueError as error:
+        if str(error).startswith("recursion limit"):
+            raise InvalidInputError(f"The body nests over {BODY_DEPTH} deep") from None
         raise InvalidInputError(f"The body is not JSON: {error}") from None
+    if len(body) > FIELD_NAME_LENGTH:
+        refuse_wide_objects(given)
     return check(given, shape)
 
 

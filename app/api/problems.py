@@ -30,9 +30,13 @@ _HEADERS = {
     429: {"Retry-After": "10"},
     503: {"Retry-After": "2"},
 }
+# A detail may quote its input. The field comes first and the cure last, so both ends are kept.
+_DETAIL_END = 2_000
 
 
 def problem(status: int, detail: str) -> Response:
+    if len(detail) > 2 * _DETAIL_END:
+        detail = f"{detail[:_DETAIL_END]}…{detail[-_DETAIL_END:]}"
     title = HTTPStatus(status).phrase
     body: Problem = {"type": "about:blank", "title": title, "status": status, "detail": detail}
     return Response(to_json(body), status, _HEADERS.get(status), PROBLEM_TYPE)

@@ -21,6 +21,8 @@ FILE_BODY = {
     },
 }
 _CHUNK_BYTES = 2**20
+# Fields are held in memory. A few are read, so that the refusal can say where options go.
+_FORM_FIELDS = 20
 
 
 async def receive_file(request: Request, path: Path, most_bytes: int) -> None:
@@ -44,7 +46,7 @@ async def _file_chunks(request: Request, most_bytes: int) -> AsyncIterator[bytes
             yield chunk
         return
     try:
-        form = await MultiPartParser(request.headers, body, max_files=1).parse()
+        form = await MultiPartParser(request.headers, body, max_files=1, max_fields=_FORM_FIELDS).parse()
     except MultiPartException as error:
         raise InvalidInputError(f"The form cannot be read: {error.message}") from None
     try:

@@ -10,9 +10,10 @@ from typing import Annotated, Any
 
 import numpy as np
 from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, JsonValue
+from pydantic_core import to_json
 
 from app.kernels.shared.arrays import Mask
-from app.limits import FILTER_VALUES
+from app.limits import FILTER_BYTES, FILTER_VALUES
 
 CATEGORY = "category"
 
@@ -38,7 +39,7 @@ def _as_number(text: str) -> float:
 
 
 _Value = Annotated[str | bool | int | float, AfterValidator(_as_text)]
-_Values = Annotated[tuple[_Value, ...], Field(max_length=FILTER_VALUES)]
+_Values = Annotated[tuple[_Value, ...], Field(max_length=FILTER_VALUES, fail_fast=True)]
 
 
 class Condition(BaseModel):
@@ -72,6 +73,16 @@ GivenCondition = Annotated[
     Condition, BeforeValidator(_expand, json_schema_input_type=Condition | _Value | _Values)
 ]
 Filter = tuple[tuple[str, Condition], ...]
+
+
+def _check_size(given: object) -> object:
+    if len(to_json(given)) > FILTER_BYTES:
+        raise ValueError(f"A filter takes at most {FILTER_BYTES // 2**10} KiB")
+    return given
+
+
+# Recent filters stay in memory, as the keys of their shortlists.
+BOUNDED_FILTER = BeforeValidator(_check_size)
 
 
 class Column:

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from typing import Annotated, Any
+from typing import Annotated, Any, get_args
 
 from fastapi import Query, Response
 from pydantic import Discriminator, Field, Tag
@@ -41,13 +41,18 @@ class EvaluateQuery(Strict):
 class EvaluateRequest(EvaluateQuery):
     test: Rows[HeldOutRow] = Field(min_length=1)
     n: ListLength | None = Field(None, description="Given, a rating model's lists are judged too.")
-    metrics: list[answers.Metric] = Field([], description="Refuse unless the model has these.")
+    metrics: list[answers.Metric] = Field(
+        [],
+        max_length=len(get_args(answers.Metric)),
+        description="Refuse unless the model has these.",
+    )
 
 
 class CompareRequest(Strict):
     models: list[_Entry] = Field(
         min_length=1,
         max_length=limits.COMPARED_MODELS,
+        fail_fast=True,
         description="Names of models or of algorithms, or algorithms with parameters.",
     )
     split: Split = Split()

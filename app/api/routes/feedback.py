@@ -54,7 +54,10 @@ class RuleChange(Strict):
     min_value: EventValue = Field(0, description="An event of a lower value is ignored.")
 
 
-class RuleChanges(RootModel[Annotated[dict[Id, RuleChange], Field(max_length=limits.EVENT_TYPES)]]):
+_ByType = Annotated[dict[Id, RuleChange], Field(max_length=limits.EVENT_TYPES, fail_fast=True)]
+
+
+class RuleChanges(RootModel[_ByType]):
     """By type. Only the given fields change."""
 
 

@@ -32,6 +32,8 @@ def _read_schedule(given: object) -> str | float:
     if isinstance(given, int | float) and 1 <= given <= 1e9:
         return given
     if isinstance(given, str):
+        if len(given) > limits.CRON_LENGTH:
+            raise ValueError(f"A cron line has at most {limits.CRON_LENGTH} characters")
         try:
             if given in ("auto", "manual") or next(CronSim(given, datetime.now(UTC)), None):
                 return given
