@@ -20,6 +20,7 @@ class Settings(BaseSettings):
     like_threshold: FiniteFloat | None = None
     auto_train: bool = True
     threads: int | None = Field(None, ge=1, le=1024)
+    dask_scheduler: str | None = None
     keep_versions: int = Field(5, ge=2)
     api_key: SecretStr | None = None
     host: str = "127.0.0.1"

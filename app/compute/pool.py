@@ -45,7 +45,12 @@ class Pool:
 
     def map_rows(self, function: Callable[[int, int], _Result], starts: Integers) -> list[_Result]:
         """Call function(first, end) on ranges of a sparse matrix's rows, of about equal work."""
-        work = starts + np.arange(len(starts))
-        marks = np.linspace(0, work[-1], self.threads * _RANGES_PER_THREAD + 1)
-        cuts = np.unique(np.searchsorted(work, marks)).tolist()
-        return self.map(lambda span: function(*span), pairwise(cuts))
+        ranges = even_ranges(starts, self.threads * _RANGES_PER_THREAD)
+        return self.map(lambda span: function(*span), ranges)
+
+
+def even_ranges(starts: Integers, most: int) -> list[tuple[int, int]]:
+    """The first and the end row of each of at most so many ranges of about equal work."""
+    work = starts + np.arange(len(starts))
+    marks = np.linspace(0, work[-1], most + 1)
+    return list(pairwise(np.unique(np.searchsorted(work, marks)).tolist()))

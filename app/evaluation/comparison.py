@@ -1,9 +1,10 @@
 """A leaderboard of copies that are trained and tested on one shared split."""
 
 import time
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import islice
 from statistics import fmean
 
 from pydantic import Field, JsonValue
@@ -53,26 +54,47 @@ class _Fold:
     wanted: Feedback  # the liked test pairs of the users whose lists are judged
 
 
+@dataclass(frozen=True)
+class _Fit:
+    results: Results
+    seconds: float
+    size: int
+
+
 @dataclass
 class _Entry:
     spec: Spec
-    folds: list[Results] = field(default_factory=list)
-    seconds: list[float] = field(default_factory=list)
-    size: int = 0
-    error: str | None = None
+    fits: list[_Fit] = field(default_factory=list)
+    error: str | None = None  # the first
 
-    def run(self, fold: _Fold, rules: Rules, n: int, context: Context) -> None:
-        try:
-            began = time.perf_counter()
-            copy = train(self.spec, fold.training, rules, context.part(0, 0.7))
-            self.seconds.append(time.perf_counter() - began)
-            self.size = max(self.size, stored_bytes(copy))
-            ratings = ratings_in(fold.test)
-            results = score_ratings(copy, ratings) if copy.task == "rating" else Results()
-            lister = Lister(copy, fold.test, partial(of_user, fold.training), rules.types, n)
-            self.folds.append(results | lister.score(fold.wanted, context.part(0.7, 1)))
-        except FIT_FAILURES as failure:
-            self.error = describe_failure(failure)
+    def record(self, outcome: _Fit | str) -> None:
+        if isinstance(outcome, _Fit):
+            self.fits.append(outcome)
+        elif self.error is None:
+            self.error = outcome
+
+
+def _fit(spec: Spec, fold: _Fold, rules: Rules, n: int, context: Context) -> _Fit | str:
+    """A failure is returned as its description."""
+    try:
+        began = time.perf_counter()
+        copy = train(spec, fold.training, rules, context.part(0, 0.7))
+        seconds = time.perf_counter() - began
+        results = score_ratings(copy, ratings_in(fold.test)) if copy.task == "rating" else Results()
+        lister = Lister(copy, fold.test, partial(of_user, fold.training), rules.types, n)
+        results |= lister.score(fold.wanted, context.part(0.7, 1))
+    except FIT_FAILURES as failure:
+        return describe_failure(failure)
+    return _Fit(results, seconds, stored_bytes(copy))
+
+
+def _folds(rows: Feedback, split: Split, lens: Lens, rules: Rules) -> Iterator[_Fold]:
+    max_users = affordable_lists(rows)
+    for training, test in split.divide(rows):
+        if len(training) == 0 or (len(test) == 0 and split.method != "kfold"):
+            side = "test on" if len(training) else "train on"
+            raise InvalidInputError(f"The split leaves no rows to {side}. Change it, or add data")
+        yield _Fold(training, test, of_some_users(lens.pairs(test, rules.types), max_users))
 
 
 def compare(
@@ -89,23 +111,24 @@ def compare(
     if len(usable) == 0:
         wanted = "ratings" if task == "rating" else "ratings or events"
         raise NoDataError(f"There are no {wanted} to compare models on. Post or import some")
-    context = replace(context, split=split, earlier={})
-    lens, max_users = _shared_lens(entries, usable, rules), affordable_lists(usable)
+    context = replace(context, split=split)
     runs = {name: _Entry(spec) for name, spec in entries.items()}
-    fits = len(runs) * (split.folds if split.method == "kfold" else 1)
+    folds = _folds(usable, split, _shared_lens(entries, usable, rules), rules)
+    count = split.folds if split.method == "kfold" else 1
     tested = ranked_users = done = 0
-    for training, test in split.divide(usable):
-        fold = _Fold(training, test, of_some_users(lens.pairs(test, rules.types), max_users))
-        if len(training) == 0 or (len(test) == 0 and split.method != "kfold"):
-            side = "test on" if len(training) else "train on"
-            raise InvalidInputError(f"The split leaves no rows to {side}. Change it, or add data")
-        tested += len(test)
-        ranked_users = max(ranked_users, len(users_in(fold.wanted)[0]))
-        for run in runs.values():
-            context.report(done / fits)
-            if run.error is None:
-                run.run(fold, rules, n, context.part(done / fits, (done + 1) / fits))
-            done += 1
+    # Each fold is a copy of the rows, so no more are cut at once than there are machines.
+    at_once = len(context.crew.machines(context.report))
+    while wave := list(islice(folds, at_once)):
+        tested += sum(len(fold.test) for fold in wave)
+        ranked_users = max(ranked_users, *(len(users_in(fold.wanted)[0]) for fold in wave))
+        sound = [run for run in runs.values() if run.error is None]
+        tasks = [
+            (run.spec, fold, rules, n) for fold in map(context.crew.share, wave) for run in sound
+        ]
+        outcomes = context.part(done / count, (done + len(wave)) / count).run_tasks(_fit, tasks)
+        for run, outcome in zip(sound * len(wave), outcomes, strict=True):
+            run.record(outcome)
+        done += len(wave)
     leaders, standings = _standings(runs, MAIN_METRIC[task])
     return Leaderboard(
         split=split,
@@ -127,7 +150,11 @@ def _shared_lens(entries: Mapping[str, Spec], rows: Feedback, rules: Rules) -> L
 
 
 def _standings(runs: Mapping[str, _Entry], order: str) -> tuple[dict[str, str], list[Standing]]:
-    results = {name: Results.join(run.folds) for name, run in runs.items() if run.error is None}
+    results = {
+        name: Results.join([fit.results for fit in run.fits])
+        for name, run in runs.items()
+        if run.error is None
+    }
     metrics = {name: results[name].metrics if name in results else {} for name in runs}
 
     def badness(metric: str, name: str) -> float:
@@ -150,8 +177,8 @@ def _standings(runs: Mapping[str, _Entry], order: str) -> tuple[dict[str, str], 
         return row(
             metrics=metrics[name],
             gaps=gaps,
-            fit_seconds=fmean(run.seconds),
-            snapshot_bytes=run.size,
+            fit_seconds=fmean(fit.seconds for fit in run.fits),
+            snapshot_bytes=max(fit.size for fit in run.fits),
         )
 
     names = sorted(runs, key=lambda name: (name not in results, badness(order, name)))

@@ -2,10 +2,15 @@
 
 A trial is first trained and scored on a share of the users. Only the best third of the trials
 at each share go on to three times as many, and so to all.
+
+Trials are asked for in waves, which a cluster runs side by side. The waves are the same on one
+machine, and the pruner hears of their trials in order, so the search is too.
 """
 
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import partial
+from itertools import pairwise
 from typing import TYPE_CHECKING, Literal
 
 from pydantic import Field, JsonValue
@@ -30,6 +35,10 @@ _REDUCTION = 3
 # The fewest rows with which a third, then a ninth, of the users say enough about all of them.
 _RUNG_ROWS = (1_000, 100_000)
 _MOST_RANDOM_TRIALS = 10
+_WAVE = 4
+
+_Params = dict[str, JsonValue]
+_Asked = tuple["optuna.Trial", _Params]
 
 
 class Trial(Report):
@@ -57,21 +66,26 @@ class Tuning(Report):
 def tune(spec: Spec, rows: Feedback, rules: Rules, context: Context, *, trials: int) -> Tuning:
     """Measure the spec as it is, then so many others. The spec's seed fixes the search."""
     space = search_space(spec)
-    context = replace(context, earlier={})
-    search = _Search(spec, _rungs(spec, rows, rules, context.split))
-    study = _study(spec.parsed.seed, trials)
+    rungs = _rungs(spec, rows, rules, context.split)
+    search = _Search(spec, {share: context.crew.share(one) for share, one in rungs.items()})
+    random_trials = min(max(trials // 4, 2), _MOST_RANDOM_TRIALS)
+    study = _study(spec.parsed.seed, random_trials)
 
     # The sampler is told of the current values that lie in its space; the others stay unset.
     current = spec.parsed.model_dump(mode="json")
     inside = {name: values for name, values in space.items() if values.holds(current[name])}
     study.enqueue_trial({name: current[name] for name in inside})
-    runs = []
-    for number in context.steps(trials + 1):
+
+    def ask(number: int) -> _Asked:
         trial = study.ask()
         suggested = _suggest(trial, space if number else inside)
-        params = spec.params | suggested if number else spec.params
-        progress = context.part(number / (trials + 1), (number + 1) / (trials + 1))
-        runs.append(search.run(trial, params, progress))
+        return trial, spec.params | suggested if number else spec.params
+
+    # The random trials learn nothing from each other, so they form one wave.
+    runs, count = [], trials + 1
+    for first, end in pairwise([0, *range(random_trials, count, _WAVE), count]):
+        wave = [ask(number) for number in range(first, end)]
+        runs += search.run(wave, context.part(first / count, end / count))
 
     metric = search.metric
     finished = [run for run in runs if run.trial.status == "complete"]
@@ -87,7 +101,7 @@ def tune(spec: Spec, rows: Feedback, rules: Rules, context: Context, *, trials: 
         start=start.trial,
         best=best.trial,
         trials=[run.trial for run in runs[1:]],
-        rows=len(search.rungs[1.0].pairs),
+        rows=len(rungs[1.0].pairs),
         split=context.split,
     )
 
@@ -101,41 +115,62 @@ class _Run:
 @dataclass(frozen=True)
 class _Search:
     spec: Spec
-    rungs: dict[float, Holdout]  # by share of the users, rising to 1
+    rungs: dict[float, object]  # the shared holdouts, by share of the users, rising to 1
 
     @property
     def metric(self) -> str:
         return MAIN_METRIC[self.spec.task]
 
-    def run(self, trial: "optuna.Trial", params: dict[str, JsonValue], context: Context) -> _Run:
-        from optuna.trial import TrialState
-
+    def run(self, wave: list[_Asked], context: Context) -> list[_Run]:
+        """Take a wave up the rungs, on each of which some of its trials may end."""
+        ended: dict[int, _Run] = {}
         done, work = 0.0, sum(self.rungs)
         for rung, (share, holdout) in enumerate(self.rungs.items()):
-            progress = context.part(done / work, (done + share) / work)
+            climbing = [(trial, params) for trial, params in wave if trial.number not in ended]
+            tasks = [(holdout, self.spec.algorithm, params) for _, params in climbing]
+            outcomes = context.part(done / work, (done + share) / work).run_tasks(_measure, tasks)
             done += share
-            try:
-                spec = Spec(algorithm=self.spec.algorithm, params=params)
-                copy = holdout.training.train(spec, progress.part(0, 0.8))
-                results = holdout.score(copy, progress.part(0.8, 1))
-            except FIT_FAILURES as failure:
-                # Told as the worst of values, not as a failure, so that the sampler keeps away.
-                trial.study.tell(trial, float("inf"))
-                error = describe_failure(failure)
-                failed = Trial(params=params, status="failed", share=share, error=error)
-                return _Run(failed, Results())
-            value = loss(self.metric, results.metrics[self.metric])
-            if share < 1:
-                trial.report(value, _REDUCTION**rung)
-                # The first trial has no rival, so the start is never pruned.
-                if trial.should_prune():
-                    trial.study.tell(trial, state=TrialState.PRUNED)
-                    break
-        else:
+            for (trial, params), outcome in zip(climbing, outcomes, strict=True):
+                if run := self._judge(trial, params, outcome, rung, share):
+                    ended[trial.number] = run
+        return [ended[trial.number] for trial, _ in wave]
+
+    def _judge(
+        self,
+        trial: "optuna.Trial",
+        params: _Params,
+        outcome: Results | str,
+        rung: int,
+        share: float,
+    ) -> _Run | None:
+        """Tell the study of an outcome. None if the trial goes on to the next rung."""
+        from optuna.trial import TrialState
+
+        ended = partial(Trial, params=params, share=share)
+        if isinstance(outcome, str):
+            # Told as the worst of values, not as a failure, so that the sampler keeps away.
+            trial.study.tell(trial, float("inf"))
+            return _Run(ended(status="failed", error=outcome), Results())
+        value = loss(self.metric, outcome.metrics[self.metric])
+        if share == 1:
             trial.study.tell(trial, value)
-        status: Literal["complete", "pruned"] = "complete" if share == 1 else "pruned"
-        ended = Trial(params=params, status=status, share=share, metrics=results.metrics)
-        return _Run(ended, results)
+            return _Run(ended(status="complete", metrics=outcome.metrics), outcome)
+        trial.report(value, _REDUCTION**rung)
+        # The first trial has no rival, so the start is never pruned.
+        if not trial.should_prune():
+            return None
+        trial.study.tell(trial, state=TrialState.PRUNED)
+        return _Run(ended(status="pruned", metrics=outcome.metrics), outcome)
+
+
+def _measure(holdout: Holdout, algorithm: str, params: _Params, context: Context) -> Results | str:
+    """A failure is returned as its description."""
+    try:
+        spec = Spec(algorithm=algorithm, params=params)
+        copy = holdout.training.train(spec, context.part(0, 0.8))
+        return holdout.score(copy, context.part(0.8, 1))
+    except FIT_FAILURES as failure:
+        return describe_failure(failure)
 
 
 def _rungs(spec: Spec, rows: Feedback, rules: Rules, split: Split) -> dict[float, Holdout]:
@@ -153,16 +188,16 @@ def _rungs(spec: Spec, rows: Feedback, rules: Rules, split: Split) -> dict[float
     return dict(sorted(rungs.items()))
 
 
-def _study(seed: int, trials: int) -> "optuna.Study":
+def _study(seed: int, random_trials: int) -> "optuna.Study":
     # Imported here because it is slow to load, and most processes never tune.
     import optuna
 
     optuna.logging.set_verbosity(optuna.logging.ERROR)
-    random_trials = min(max(trials // 4, 2), _MOST_RANDOM_TRIALS)
     return optuna.create_study(
         direction="minimize",
+        # The liar counts the trials that are under way as bad, which spreads a wave out.
         sampler=optuna.samplers.TPESampler(
-            seed=seed, n_startup_trials=random_trials, multivariate=False
+            seed=seed, n_startup_trials=random_trials, multivariate=False, constant_liar=True
         ),
         pruner=optuna.pruners.SuccessiveHalvingPruner(min_resource=1, reduction_factor=_REDUCTION),
     )

@@ -1,12 +1,13 @@
 """What a fit may use besides its data and parameters."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
-from typing import Self, TypeVar
+from dataclasses import dataclass, field
+from functools import partial
+from typing import Any, Self, TypeVar
 
 from pydantic import JsonValue
 
-from app.compute.pool import Pool
+from app.compute.crew import Arguments, Means
 from app.data.splits import Split
 
 _Task = TypeVar("_Task")
@@ -14,11 +15,7 @@ _Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True)
-class Context:
-    pool: Pool = field(default_factory=lambda: Pool(1))
-    # Takes the share that is done. It raises to cancel, so call it at least every few seconds.
-    report: Callable[[float], None] = lambda _done: None
-    memory: float = float("inf")  # bytes
+class Context(Means):
     # How the model will be judged. One that makes choices holds rows out by `split.inner()`.
     split: Split = field(default_factory=Split)
     # The `details` of the previous version with the same spec, whose choices a fit may reuse.
@@ -29,6 +26,10 @@ class Context:
         for step in range(count):
             self.report(step / count)
             yield step
+
+    def at(self, done: float) -> Self:
+        """A context whose progress stands still, and which can still be cancelled."""
+        return self.part(done, done)
 
     def map_in_waves(
         self, function: Callable[[_Task], _Result], tasks: Sequence[_Task], per_thread: int
@@ -41,6 +42,16 @@ class Context:
             results += self.pool.map(function, tasks[done : done + wave])
         return results
 
-    def part(self, start: float, end: float) -> Self:
-        """A context whose progress from 0 to 1 is this one's from `start` to `end`."""
-        return replace(self, report=lambda done: self.report(start + done * (end - start)))
+    def run_tasks(
+        self,
+        function: Callable[..., _Result],
+        tasks: Sequence[Arguments],
+        size: Callable[[_Result], float] = lambda _result: 0,
+    ) -> list[_Result]:
+        """Call function(*task, context) on the crew; see `Crew.run`. No task gets `earlier`."""
+        return self.crew.run(partial(_in_context, function, self.split), tasks, self, size)
+
+
+def _in_context(function: Callable[..., _Result], split: Split, *arguments: Any) -> _Result:
+    *task, means = arguments
+    return function(*task, Context(means.pool, means.report, means.memory, means.crew, split))

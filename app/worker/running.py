@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from typing import Any
 
 from app.db import leases
@@ -27,6 +27,7 @@ class RunningJob:
     def __init__(self, job: Job, database: Database, stopping: threading.Event) -> None:
         self.job = job
         self.revision: int | None = None  # of the data that it has read
+        self.resources = ExitStack()  # closed when the work ends, however it does
         self._database, self._stopping = database, stopping
         self._progress = job.progress if job.resume_from else 0.0
         self._interruption: type[Exception] | None = None
@@ -65,7 +66,8 @@ class RunningJob:
         thread = threading.Thread(target=beat, daemon=True)
         thread.start()
         try:
-            yield
+            with self.resources:
+                yield
         finally:
             finished.set()
             thread.join()

@@ -2,8 +2,9 @@
 
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 
+from app.compute.cluster import crew_at
 from app.compute.pool import Pool
 from app.compute.resources import free_memory, usable_cpus
 from app.data.feedback import Feedback
@@ -47,4 +48,5 @@ class Workshop:
         return self.feedback.histories.everything(), Rules(self.feedback.types, scale)
 
     def context(self, running: RunningJob) -> Context:
-        return Context(self._pool, running.report, free_memory())
+        crew = running.resources.enter_context(closing(crew_at(self.settings.dask_scheduler)))
+        return Context(self._pool, running.report, free_memory(), crew)

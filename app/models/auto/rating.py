@@ -10,6 +10,7 @@ import numpy as np
 from pydantic import Field
 
 from app.data.interactions import Interactions
+from app.errors import TrainingError
 from app.kernels.shared.arrays import Doubles
 from app.models.auto.choices import Choices, Effort, any_now_fits
 from app.models.auto.rating_budget import affordable_sweeps
@@ -29,7 +30,7 @@ from app.models.bayesian.algorithm import (
     sample,
 )
 from app.models.bayesian.model import COVERAGE, HALF_WIDTH, Bayesian
-from app.models.bayesian.posterior import merge_posteriors
+from app.models.bayesian.posterior import Posterior, merge_posteriors
 from app.models.blends.linear import fit_weighting
 from app.models.context import Context
 from app.models.contract import Algorithm
@@ -165,6 +166,13 @@ def _chains(
     return chains
 
 
+def _run_chain(data: Interactions, params: BayesianParams, context: Context) -> Posterior:
+    """Its form was chosen to fit the job's own machine, and this may be a smaller one."""
+    if reason := Form.model_validate(dict(params)).lack_of_memory(data, context.memory):
+        raise TrainingError(f"A chain does not fit on the machine that was to run it. {reason}")
+    return sample(data, params, context)
+
+
 def fit_auto_rating(data: Interactions, params: AutoRatingParams, context: Context) -> Bayesian:
     context = replace(context, memory=context.memory - _own_memory(data))
     choices = _recall(data, context)
@@ -175,11 +183,8 @@ def fit_auto_rating(data: Interactions, params: AutoRatingParams, context: Conte
 
     chains = _chains(choices, data, params)
     shares = [share for _, share in chains]
-    marks = np.cumsum([0, *shares]).tolist()
-    posteriors = [
-        sample(data, own, context.part(marks[place], marks[place + 1]))
-        for place, (own, _) in enumerate(chains)
-    ]
+    shared = context.crew.share(data)
+    posteriors = context.run_tasks(_run_chain, [(shared, own) for own, _ in chains])
     rank = chains[0][0].served_rank(data)
     model = merge_posteriors(posteriors, shares, rank, data)
     findings = {

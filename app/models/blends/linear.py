@@ -13,6 +13,7 @@ from scipy.optimize import lsq_linear
 from app.data.interactions import Interactions
 from app.kernels.shared.arrays import Doubles, Floats
 from app.models.blends.members import (
+    Blend,
     RatingMembers,
     describe,
     fit_members,
@@ -21,7 +22,7 @@ from app.models.blends.members import (
 )
 from app.models.blends.weighted import WeightedSum
 from app.models.context import Context
-from app.models.contract import Algorithm, Model
+from app.models.contract import Model
 from app.models.holdout import HOLDOUT_BYTES_PER_ROW, hold_out, rms
 from app.models.params import Params, search
 from app.models.registry import Spec
@@ -121,7 +122,7 @@ def stack_memory(data: Interactions, params: LinearBlendParams) -> float:
     return members_memory(data, params.members) + per_row * len(data)
 
 
-LINEAR_BLEND = Algorithm(
+LINEAR_BLEND = Blend(
     description="A weighted sum of several models, with the weights learned on held-out ratings.",
     params=LinearBlendParams,
     fit=lambda data, params, context: stack(data, params, context).blend,

@@ -1,6 +1,6 @@
 """A blend's members: the parameter that lists them, and how they are fitted."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import Annotated, Any
@@ -11,7 +11,8 @@ from pydantic import AfterValidator, BeforeValidator, Field, JsonValue
 from app.data.interactions import Interactions
 from app.data.storable import stored_bytes
 from app.models.context import Context
-from app.models.contract import Model, Task
+from app.models.contract import Algorithm, Model, Task
+from app.models.descent import _curves, recorded_losses
 from app.models.registry import Spec
 
 MOST_MEMBERS = 32  # those of inner blends included
@@ -76,15 +77,28 @@ def members_memory(data: Interactions, members: Sequence[Spec]) -> float:
     return sum(member.definition.memory(data, member.parsed) for member in members)
 
 
+class Blend(Algorithm[Any]):
+    """An algorithm whose `memory` includes that of its members, which `fit_members` fits."""
+
+    def train(self, data: Interactions, params: Any, context: Context) -> Model[Any]:
+        """On a cluster, each member is instead held to the memory of the machine that fits it."""
+        elsewhere = members_memory(data, params.members) if context.crew.is_remote else 0
+        return super().train(data, params, replace(context, memory=context.memory + elsewhere))
+
+
+def _earlier(context: Context, member: Spec, position: int) -> Mapping[str, JsonValue]:
+    for entry in _listed(context.earlier.get("members"))[position : position + 1]:
+        if isinstance(entry, dict) and entry.get("algorithm") == member.algorithm:
+            return entry.get("details", {})
+    return {}
+
+
 def member_context(
     context: Context, members: Sequence[Spec], fitted: Sequence[Model[Any]]
 ) -> Context:
     """For the member after those fitted: its share of progress, free memory and earlier choices."""
     position = len(fitted)
-    earlier: dict[str, JsonValue] = {}
-    for entry in _listed(context.earlier.get("members"))[position : position + 1]:
-        if isinstance(entry, dict) and entry.get("algorithm") == members[position].algorithm:
-            earlier = entry.get("details", {})
+    earlier = _earlier(context, members[position], position)
     share = context.part(position / len(members), (position + 1) / len(members))
     return replace(share, memory=context.memory - stored_bytes(tuple(fitted)), earlier=earlier)
 
@@ -92,10 +106,19 @@ def member_context(
 def fit_members(
     data: Interactions, members: Sequence[Spec], context: Context
 ) -> tuple[Model[Any], ...]:
-    fitted: list[Model[Any]] = []
-    for member in members:
-        fitted.append(member.train(data, member_context(context, members, fitted)))
-    return tuple(fitted)
+    shared = context.crew.share(data)
+    tasks = [(shared, one, _earlier(context, one, place)) for place, one in enumerate(members)]
+    fits = context.run_tasks(_fit_member, tasks, size=stored_bytes)
+    _curves.get([]).extend(curve for _, curves in fits for curve in curves)
+    return tuple(model for model, _ in fits)
+
+
+def _fit_member(
+    data: Interactions, member: Spec, earlier: Mapping[str, JsonValue], context: Context
+) -> tuple[Model[Any], list[list[float]]]:
+    """Its training losses are returned too, since it may run on another machine."""
+    with recorded_losses() as curves:
+        return member.train(data, replace(context, earlier=earlier)), curves
 
 
 def describe(

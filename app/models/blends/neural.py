@@ -14,10 +14,11 @@ from app.data.interactions import History, Interactions
 from app.data.storable import storable
 from app.kernels.shared.arrays import Doubles, Floats, Indices
 from app.models.blends.linear import LinearBlendParams, stack, stack_memory
+from app.models.blends.members import Blend
 from app.models.blends.network import Network, fit_network
 from app.models.blends.weighted import States, WeightedSum
 from app.models.context import Context
-from app.models.contract import Algorithm, Explanation, Model, Spread
+from app.models.contract import Explanation, Model, Spread
 from app.models.holdout import rms
 from app.models.params import search
 
@@ -173,7 +174,7 @@ def _memory(data: Interactions, params: NeuralBlendParams) -> float:
     return stack_memory(data, params) + 16 * params.hidden_units * min(len(data) / 10, _MOST_ROWS)
 
 
-NEURAL_BLEND = Algorithm(
+NEURAL_BLEND = Blend(
     description="Several models combined by a small neural network that knows the rating counts.",
     params=NeuralBlendParams,
     fit=fit_neural_blend,

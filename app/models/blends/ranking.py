@@ -7,6 +7,7 @@ from pydantic import Field, JsonValue
 
 from app.data.interactions import Interactions
 from app.models.blends.members import (
+    Blend,
     RankingMembers,
     describe,
     fit_members,
@@ -19,7 +20,6 @@ from app.models.blends.scaled import ScaledSum
 from app.models.blends.selection import select_weights
 from app.models.blends.shortlists import shortlist_bytes
 from app.models.context import Context
-from app.models.contract import Algorithm
 from app.models.holdout import HOLDOUT_BYTES_PER_ROW
 from app.models.params import RankingParams
 from app.models.registry import Spec
@@ -58,7 +58,7 @@ def judging_memory(data: Interactions, members: int, judged_users: int) -> float
     return HOLDOUT_BYTES_PER_ROW * len(data) + shortlist_bytes(members, users, data.n_items)
 
 
-RANKING_BLEND = Algorithm(
+RANKING_BLEND = Blend(
     description="A weighted sum of ranking models, with the weights chosen on held-out rows.",
     params=RankingBlendParams,
     fit=fit_ranking_blend,

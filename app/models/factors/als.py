@@ -6,10 +6,11 @@ on the factors that grows with the number of ratings; then the two sides change 
 
 import math
 from dataclasses import replace
+from functools import partial
+from typing import Any
 
 import numpy as np
 
-from app.compute.pool import Pool
 from app.data.interactions import Interactions, SparseRows
 from app.kernels.products import pair_products
 from app.kernels.shared.arrays import Floats, Mask
@@ -21,6 +22,7 @@ from app.models.descent import standardize
 from app.models.factors.bias_svd import BiasSvd
 from app.models.factors.model import factor_bytes, random_factors
 from app.models.factors.params import Adaptive, Prior, Regularization
+from app.models.factors.partition import Partition
 from app.models.factors.probe import Probe, penalty_rise
 from app.models.factors.ridge import Penalties
 from app.models.factors.solver import solve
@@ -48,40 +50,44 @@ class _Side:
     """
 
     def __init__(
-        self, rows: SparseRows, vectors: Floats, biases: Floats, damping: float, factors: int
+        self,
+        rows: SparseRows,
+        vectors: Floats,
+        biases: Floats,
+        damping: float,
+        factors: int,
+        context: Context,
     ) -> None:
         self.vectors, self.biases = vectors, biases
-        self._rows, self._damping, self._bias_column = rows, damping, factors
-        counts = np.diff(rows.starts)
-        self._shares = np.reciprocal(np.maximum(counts, 1), dtype=np.float32)
+        self._damping, self._bias_column = damping, factors
+        self._counts = np.diff(rows.starts)
+        self._shares = np.reciprocal(np.maximum(self._counts, 1), dtype=np.float32)
         self._weights = np.empty(len(rows.values), np.float32)
+        self._partition = Partition(rows, context)
+        self._placed_shares = self._partition.place_by_row(self._shares)
 
     def leave_out(self, ratings: Mask) -> None:
         """Weigh each rating by its row's share, but these by 0."""
-        np.multiply(
-            np.repeat(self._shares, np.diff(self._rows.starts)), ~ratings, out=self._weights
-        )
+        np.multiply(np.repeat(self._shares, self._counts), ~ratings, out=self._weights)
+        self._placed_weights = self._partition.place_by_entry(self._weights)
 
-    def refit(self, other: "_Side", penalties: Penalties, pool: Pool) -> None:
+    def refit(self, other: "_Side", penalties: Penalties, context: Context) -> None:
         prior = max(penalties.prior, _LEAST_PRIOR)
         constant = math.sqrt(prior / self._damping)
         other.vectors[:, self._bias_column] = constant
         self.vectors[:, self._bias_column] = self.biases / constant
         by_column = np.zeros(self.vectors.shape[1], np.float32)
         by_column[: self._bias_column] = penalties.regularization
-        targets = self._rows.values - other.biases.take(self._rows.columns)
-        targets *= self._weights
-        solve(
-            replace(self._rows, values=self._weights),
-            targets,
-            ridges=np.float32(prior) * self._shares,
+        step = partial(
+            _solve_part,
+            prior=prior,
             diagonal=by_column,
             mean_squares=np.einsum("nf,nf->f", other.vectors, other.vectors) / len(other.vectors),
             fixed=other.vectors,
-            solved=self.vectors,
-            steps=_STEPS,
-            pool=pool,
+            fixed_biases=other.biases,
         )
+        placed = self._placed_shares, self._placed_weights
+        self._partition.improve(self.vectors, step, placed, context)
         self.biases = self.vectors[:, self._bias_column] * constant
         self.vectors[:, self._bias_column] = 0
 
@@ -90,6 +96,21 @@ class _Side:
         factors[:] = self.vectors[:, : factors.shape[1]]
         factors[:, self._bias_column :] = 0
         return factors
+
+
+def _solve_part(
+    rows: SparseRows,
+    shares: Floats,
+    weights: Floats,
+    *,
+    prior: float,
+    fixed_biases: Floats,
+    **system: Any,
+) -> None:
+    targets = rows.values - fixed_biases.take(rows.columns)
+    targets *= weights
+    ridges = np.float32(prior) * shares
+    solve(replace(rows, values=weights), targets, ridges=ridges, steps=_STEPS, **system)
 
 
 def fit_als(data: Interactions, params: AlsParams, context: Context) -> BiasSvd:
@@ -101,7 +122,7 @@ def fit_als(data: Interactions, params: AlsParams, context: Context) -> BiasSvd:
 
     def side(rows: SparseRows, biases: Floats, damping: float) -> _Side:
         vectors = random_factors(np.diff(rows.starts), params.factors + 1, _INITIAL_DEVIATION, rng)
-        return _Side(rows, vectors, biases / unit, damping, params.factors)
+        return _Side(rows, vectors, biases / unit, damping, params.factors, context)
 
     users = side(scaled.by_user, base.user_biases, base.user_regularization)
     items = side(scaled.by_item, base.item_biases, base.item_regularization)
@@ -117,8 +138,9 @@ def fit_als(data: Interactions, params: AlsParams, context: Context) -> BiasSvd:
     for epoch in context.steps(params.epochs):
         if epoch in (0, probe.epochs):
             leave_out_probe(epoch < probe.epochs)
-        items.refit(users, penalties, context.pool)
-        users.refit(items, penalties, context.pool)
+        during = context.at(epoch / params.epochs)
+        items.refit(users, penalties, during)
+        users.refit(items, penalties, during)
         if epoch < probe.epochs:
             lanes = lanes_of(users.vectors)
             products = pair_products(users.vectors, items.vectors, probe_users, probe_items, lanes)

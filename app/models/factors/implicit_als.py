@@ -5,18 +5,20 @@ for a liked pair and 0 otherwise, and the confidence c_ui is 1 + α·r_ui or 1 +
 A row's penalty may grow with its total confidence, as λ_u ∝ (Σ_i c_ui)^ν (Rendle et al., 2021).
 """
 
+from functools import partial
 from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 
-from app.data.interactions import Interactions, SparseRows
+from app.data.interactions import Interactions
 from app.kernels.shared.arrays import Floats
 from app.kernels.shared.vectors import zero_factors
 from app.models.context import Context
 from app.models.contract import Algorithm
 from app.models.factors.implicit_model import ImplicitAls, Penalty, solve_side
 from app.models.factors.model import factor_bytes, random_factors
+from app.models.factors.partition import Partition, Parts
 from app.models.factors.solver import EXACT, diagonalize
 from app.models.params import Epochs, Factors, RankingParams, search
 from app.models.strengths import fit_curve
@@ -97,24 +99,26 @@ def fit_implicit_als(
     )
     curve = fit_curve(data.values, params.epsilon if params.confidence == "log" else None)
     boosts = data.with_values(np.float32(alpha) * curve.of(data.values))
-    user_ridges = penalty.of(boosts.by_user, data.n_items)
-    item_ridges = penalty.of(boosts.by_item, data.n_users)
+    users, items = Partition(boosts.by_user, context), Partition(boosts.by_item, context)
+    user_ridges = users.place_by_row(penalty.of(boosts.by_user, data.n_items))
+    item_ridges = items.place_by_row(penalty.of(boosts.by_item, data.n_users))
     rng = np.random.default_rng(params.seed)
     user_factors = random_factors(data.user_counts, params.factors, _INITIAL_DEVIATION, rng)
     item_factors = zero_factors(data.n_items, params.factors)
 
     def update(
-        rows: SparseRows, ridges: Floats, fixed: Floats, solved: Floats, steps: int
+        side: Partition, ridges: Parts, fixed: Floats, solved: Floats, steps: int, epoch: int
     ) -> Floats:
         spectrum = diagonalize(fixed, solved, params.factors, context.pool)
-        solve_side(rows, ridges, fixed, solved, spectrum, steps, context.pool)
+        step = partial(solve_side, fixed=fixed, spectrum=spectrum, steps=steps)
+        side.improve(solved, step, [ridges], context.at(epoch / params.epochs))
         return spectrum
 
     for epoch in context.steps(params.epochs):
-        update(boosts.by_item, item_ridges, user_factors, item_factors, _STEPS)
+        update(items, item_ridges, user_factors, item_factors, _STEPS, epoch)
         # Ending exactly makes a trained user equal to the fold-in of their history.
         steps = EXACT if epoch == params.epochs - 1 else _STEPS
-        spectrum = update(boosts.by_user, user_ridges, item_factors, user_factors, steps)
+        spectrum = update(users, user_ridges, item_factors, user_factors, steps, epoch)
 
     return ImplicitAls(
         user_offsets=np.zeros(data.n_users, np.float32),
