@@ -1,5 +1,9 @@
 """Errors whose message is for the user: it names the cause and, where there is one, the cure."""
 
+import errno
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from pydantic_core import ErrorDetails
 
 _SHOWN_FAULTS = 5
@@ -41,6 +45,13 @@ class UnavailableError(PenchantError):
     """The database cannot be used just now; the same call may work later."""
 
 
+class DiskFullError(UnavailableError):
+    """There is no room to write."""
+
+    def __init__(self, message: str = "The disk is full. Make room on it, and try again") -> None:
+        super().__init__(message)
+
+
 class TrainingError(PenchantError):
     """A model could not be fitted."""
 
@@ -51,6 +62,16 @@ class NoDataError(TrainingError):
 
 class SnapshotError(PenchantError):
     """A snapshot is missing, damaged or of another format."""
+
+
+@contextmanager
+def full_disk_named() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno in (errno.ENOSPC, errno.EDQUOT):
+            raise DiskFullError from error
+        raise
 
 
 def describe_faults(faults: list[ErrorDetails]) -> str:

@@ -11,10 +11,11 @@ import filelock
 from sqlalchemy import URL, Connection, Engine, create_engine, event, exc, make_url
 
 from app.db.transaction import Reader, Writer
-from app.errors import InvalidInputError, UnavailableError
+from app.errors import DiskFullError, InvalidInputError, UnavailableError, full_disk_named
 from app.settings import Settings
 
 _LOCK_SECONDS = 60
+_POSTGRESQL_DISK_FULL = "53100"
 _SQLITE_PRAGMAS = f"""
     PRAGMA busy_timeout = {_LOCK_SECONDS * 1000};
     PRAGMA synchronous = FULL;
@@ -27,7 +28,7 @@ _POSTGRESQL_WRITER = f"""
     SET lock_timeout = '{_LOCK_SECONDS}s';
     SET idle_in_transaction_session_timeout = '{_LOCK_SECONDS // 2}s';
 """
-_OUTAGES = (exc.OperationalError, exc.InterfaceError, exc.TimeoutError, filelock.Timeout)
+_BUSY = f"The database cannot be used just now: another write has held it for {_LOCK_SECONDS} s"
 
 
 class Database:
@@ -60,8 +61,23 @@ class Database:
 
     @contextmanager
     def exclusive(self) -> Iterator[Connection]:
-        with _outages_named(), self._turn, self._sqlite_turn(), self._writers.connect() as own:
+        with (
+            _outages_named(),
+            self._own_turn(),
+            self._sqlite_turn(),
+            self._writers.connect() as own,
+        ):
             yield own
+
+    @contextmanager
+    def _own_turn(self) -> Iterator[None]:
+        """Without a limit, threads behind a stuck writer would each wait out all before them."""
+        if not self._turn.acquire(timeout=_LOCK_SECONDS):
+            raise UnavailableError(_BUSY)
+        try:
+            yield
+        finally:
+            self._turn.release()
 
     @contextmanager
     def _sqlite_turn(self) -> Iterator[None]:
@@ -149,7 +165,29 @@ def _postgresql_engine(url: URL, isolation: str, setup: str = "") -> Engine:
 @contextmanager
 def _outages_named() -> Iterator[None]:
     try:
-        yield
-    except _OUTAGES as error:
-        cause = str(getattr(error, "orig", error)).partition("\n")[0]
-        raise UnavailableError(f"The database cannot be used just now: {cause}") from error
+        with full_disk_named():
+            yield
+    except filelock.Timeout as error:
+        raise UnavailableError(_BUSY) from error
+    except (exc.DBAPIError, exc.TimeoutError) as error:
+        cause = getattr(error, "orig", error)
+        if _is_full(cause):
+            raise DiskFullError("The database's disk is full. Make room, and try again") from error
+        if not _is_outage(error):
+            raise
+        summary = str(cause).partition("\n")[0]
+        raise UnavailableError(f"The database cannot be used just now: {summary}") from error
+
+
+def _is_full(cause: object) -> bool:
+    return (
+        getattr(cause, "sqlite_errorcode", None) == sqlite3.SQLITE_FULL
+        or getattr(cause, "sqlstate", None) == _POSTGRESQL_DISK_FULL
+    )
+
+
+def _is_outage(error: exc.DBAPIError | exc.TimeoutError) -> bool:
+    if isinstance(error, exc.OperationalError | exc.InterfaceError | exc.TimeoutError):
+        return True
+    # The driver calls it an internal error when PostgreSQL ends a writer that has hung.
+    return error.connection_invalidated

@@ -6,11 +6,13 @@ import shutil
 import sys
 import uuid
 from collections.abc import Iterator
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from filelock import FileLock
+
+from app.errors import full_disk_named
 
 ERASED = "[erased]"
 
@@ -35,11 +37,15 @@ class Upload:
     def rejects(self) -> Path:
         return self.folder / f"{self.name}{_REJECTS}"
 
-    def new_scratch(self) -> Path:
+    @contextmanager
+    def scratch(self) -> Iterator[Path]:
         """An empty folder. A worker that lost its lease may still be using an earlier one."""
         scratch = self.folder / f"{self.name}.scratch-{uuid.uuid4().hex}"
         scratch.mkdir()
-        return scratch
+        try:
+            yield scratch
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
 
     def discard(self) -> None:
         """Remove all but the rejected rows."""
@@ -56,7 +62,10 @@ def rejects_lock(folder: Path) -> FileLock:
 def erase_from_rejects(folder: Path, mention: re.Pattern[str]) -> None:
     """Replace each mention of someone in the rejected rows."""
     csv.field_size_limit(sys.maxsize)
-    with rejects_lock(folder):
+    with full_disk_named(), rejects_lock(folder):
+        # What a killed process left may mention them too.
+        for draft in folder.glob("*.rejects.draft"):
+            draft.unlink(missing_ok=True)
         for path in folder.glob(f"*{_REJECTS}"):
             with suppress(FileNotFoundError):
                 if any(any(map(mention.search, cells[1:])) for cells in _rows(path)):

@@ -1,5 +1,7 @@
 """The scratch folder and the private DuckDB database in which one file is checked."""
 
+import errno
+import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, field
@@ -8,6 +10,8 @@ from pathlib import Path
 from typing import Any
 
 import duckdb
+
+from app.errors import DiskFullError
 
 MAX_COLUMNS = 1_000
 MAX_ROW_BYTES = 2**21
@@ -81,7 +85,7 @@ def open_workspace(
         "threads": _THREADS,
         "temp_directory": str(folder / "spill"),
     }
-    with duckdb.connect(config=config) as database:
+    with _full_disk_named(), duckdb.connect(config=config) as database:
         workspace = Workspace(database, folder, on_progress)
         workspace.rows(f"""
             SET TimeZone = 'UTC';
@@ -92,6 +96,17 @@ def open_workspace(
             SET enable_external_access = false;
         """)
         yield workspace
+
+
+@contextmanager
+def _full_disk_named() -> Iterator[None]:
+    """DuckDB gives the cause only in words."""
+    try:
+        yield
+    except duckdb.Error as error:
+        if any(os.strerror(code) in str(error) for code in (errno.ENOSPC, errno.EDQUOT)):
+            raise DiskFullError from error
+        raise
 
 
 def literal(value: object) -> str:

@@ -22,14 +22,17 @@ _ARRIVALS = UPLOAD_BYTES
 def run_import(shop: Workshop, running: RunningJob) -> None:
     payload = running.job.payload
     upload = Upload(shop.settings.upload_dir, payload["upload"])
-    with stage(
-        upload.file,
-        ImportOptions.model_validate(payload["options"]),
-        scale=payload["scale"] and tuple(payload["scale"]),
-        scratch=upload.new_scratch(),
-        rejects=upload.rejects,
-        on_progress=lambda done: running.report(_CHECKING_SHARE * done),
-    ) as staged:
+    with (
+        upload.scratch() as scratch,
+        stage(
+            upload.file,
+            ImportOptions.model_validate(payload["options"]),
+            scale=payload["scale"] and tuple(payload["scale"]),
+            scratch=scratch,
+            rejects=upload.rejects,
+            on_progress=lambda done: running.report(_CHECKING_SHARE * done),
+        ) as staged,
+    ):
         if not payload["dry_run"]:
             _store_all(staged, running)
         result = staged.report.model_dump(mode="json") | {"dry_run": payload["dry_run"]}

@@ -11,7 +11,7 @@ from app.answers import JobKind
 from app.db import jobs, leases
 from app.db.jobs import Job
 from app.db.leases import LeaseLostError
-from app.errors import PenchantError, UnavailableError
+from app.errors import DiskFullError, PenchantError, UnavailableError, full_disk_named
 from app.files.uploads import Upload
 from app.worker.running import CancelledError, RunningJob, ShuttingDownError
 from app.worker.workshop import Workshop
@@ -21,6 +21,8 @@ log = structlog.get_logger()
 MOST_CRASHES = 3
 # Giving up would leave half a file stored.
 MOST_CRASHES_WHILE_STORING = 20
+_RETRY_SECONDS = 0.5
+_FORESEEN = (CancelledError, ShuttingDownError, PenchantError, MemoryError, OSError)
 
 Handler = Callable[[Workshop, RunningJob], None]
 
@@ -53,38 +55,51 @@ class Lane:
         return True
 
     def _see_through(self, running: RunningJob) -> None:
-        job = running.job
         try:
-            if job.cancelling:
-                raise CancelledError
-            if job.crashes >= (MOST_CRASHES_WHILE_STORING if job.resume_from else MOST_CRASHES):
-                raise PenchantError(
-                    job.error
-                    or f"The worker died {job.crashes} times on this job; it may be short of memory"
-                )
-            self._handlers[job.kind](self._shop, running)
+            with full_disk_named():
+                self._run(running)
         except LeaseLostError:
             raise
-        except CancelledError:
+        except Exception as error:
+            if not isinstance(error, _FORESEEN):
+                log.exception("Job crashed", job=running.job.id)
+            self._record_when_possible(running, error)
+
+    def _run(self, running: RunningJob) -> None:
+        job = running.job
+        if job.cancelling:
+            raise CancelledError
+        if job.crashes >= (MOST_CRASHES_WHILE_STORING if job.resume_from else MOST_CRASHES):
+            raise PenchantError(
+                job.error
+                or f"The worker died {job.crashes} times on this job; it may be short of memory"
+            )
+        self._handlers[job.kind](self._shop, running)
+
+    def _record_when_possible(self, running: RunningJob, error: Exception) -> None:
+        """What stopped the job may stop this write too. Unrecorded, it would pass for a crash."""
+        while True:
+            try:
+                return self._record(running, error)
+            except UnavailableError:
+                if self._stopping.wait(_RETRY_SECONDS):
+                    raise
+
+    def _record(self, running: RunningJob, error: Exception) -> None:
+        if isinstance(error, CancelledError):
             self._give_up(running, "cancelled")
-        except ShuttingDownError:
+        elif isinstance(error, ShuttingDownError):
             with running.write(cancellable=False, status="queued"):
                 pass
-        except UnavailableError as error:
-            self._try_again_later(running, str(error))
-        except PenchantError as error:
-            self._give_up(running, "failed", str(error))
-        except (MemoryError, OSError) as error:
-            cause = "The worker ran out of memory"
-            if isinstance(error, OSError):
-                cause = f"A file could not be used: {error.strerror}"
-            if self._is_storing(job) and not isinstance(error, FileNotFoundError):
-                self._try_again_later(running, cause)
-            else:
-                self._give_up(running, "failed", cause)
-        except Exception as error:
-            log.exception("Job crashed", job=job.id)
-            self._give_up(running, "failed", f"An internal {type(error).__name__}; see the log")
+        elif self._deserves_another_try(running.job, error):
+            self._try_again_later(running, _cause(error))
+        else:
+            self._give_up(running, "failed", _cause(error))
+
+    def _deserves_another_try(self, job: Job, error: Exception) -> bool:
+        if isinstance(error, DiskFullError | MemoryError | OSError):
+            return self._is_storing(job) and not isinstance(error, FileNotFoundError)
+        return isinstance(error, UnavailableError)
 
     def _is_storing(self, job: Job) -> bool:
         with self._shop.database.read() as reader:
@@ -103,3 +118,14 @@ class Lane:
             error = f"{error}. Some rows are stored; import the file again for the rest"
         with running.write(cancellable=False) as writer:
             jobs.give_up(writer, running.job, status, error, running.revision)
+
+
+def _cause(error: Exception) -> str:
+    match error:
+        case PenchantError():
+            return str(error)
+        case MemoryError():
+            return "The worker ran out of memory"
+        case OSError():
+            return f"A file could not be used: {error.strerror or error}"
+    return f"An internal {type(error).__name__}; see the log"

@@ -12,7 +12,7 @@ from app.db.leases import LeaseLostError
 from app.db.models import ModelRow
 from app.db.transaction import State, Writer
 from app.db.versions import Version
-from app.errors import NoDataError, NotFoundError, SnapshotError
+from app.errors import DiskFullError, NoDataError, NotFoundError, SnapshotError
 from app.evaluation.validation import Probe, validate
 from app.models.descent import recorded_losses
 from app.models.recommender import train
@@ -57,7 +57,8 @@ def run_training(shop: Workshop, running: RunningJob) -> None:
             outdated = _publish(writer, running.job, order, version, shop.settings.keep_versions)
             if running.job.priority == Priority.AUTOMATIC:
                 charge_training(writer, time.perf_counter() - started)
-    except (CancelledError, LeaseLostError, NotFoundError):
+    except (CancelledError, DiskFullError, LeaseLostError, NotFoundError):
+        # After any other failure the commit may have happened, so the sweep decides.
         shop.shelf.remove([version.snapshot])
         raise
     shop.shelf.remove(outdated)
