@@ -22,6 +22,7 @@ class FeedbackMirror:
         self.types = EventTypes()
         self.histories = Histories()
         self.checkpoint_rows = self.rows_past_checkpoint = 0
+        self.unreadable_checkpoint: str | None = None
         self._shelf = shelf
         self._checkpoint: str | None = None
         self._types_changed = -1
@@ -48,6 +49,7 @@ class FeedbackMirror:
                 return Histories(checkpoint)
             except SnapshotError as error:
                 log.warning("Reading all feedback from the database", cause=str(error))
+                self.unreadable_checkpoint = state.checkpoint
         # The pruned tombstones could have been anyone's.
         changed_at = np.full((state.last_user + 1, 2), state.pruned)
         return Histories(Checkpoint(0, NO_FEEDBACK, changed_at))

@@ -2,6 +2,7 @@
 
 import math
 import threading
+from contextlib import suppress
 
 import structlog
 from cachetools import TTLCache
@@ -10,7 +11,7 @@ from app.db import jobs, models, versions
 from app.db.database import Database
 from app.db.models import ModelRow
 from app.db.versions import Version
-from app.errors import SnapshotError
+from app.errors import SnapshotError, TooManyJobsError, UnavailableError
 from app.serving.mirror import Mirror
 from app.serving.viewer import LiveModel
 from app.serving.warming import warm_model
@@ -54,8 +55,17 @@ class LiveModels:
         """The live version or, if its snapshot is lost, the newest good one."""
         wanted = [version for version in kept if version.number == model.live_version]
         others = [version for version in kept if not version.held_back and version not in wanted]
+        if not wanted:
+            return None
+        chosen = self._first_readable(model, wanted + others)
+        # A newer one serves in place of a pinned one, which no training would bring back.
+        if not (chosen and chosen.version and chosen.version.number >= wanted[0].number):
+            self._ask_for_training(model)
+        return chosen
+
+    def _first_readable(self, model: ModelRow, candidates: list[Version]) -> LiveModel | None:
         current = self.by_name.get(model.name)
-        for version in wanted + others if wanted else ():
+        for version in candidates:
             if current and current.version and current.version.snapshot == version.snapshot:
                 return current
             if version.snapshot not in self._unreadable:
@@ -69,8 +79,6 @@ class LiveModels:
                         version=version.number,
                         exc_info=not isinstance(error, SnapshotError),
                     )
-                    if version in wanted:
-                        self._ask_for_training(model)
                     self._unreadable[version.snapshot] = True
         return None
 
@@ -82,6 +90,8 @@ class LiveModels:
 
     def _ask_for_training(self, model: ModelRow) -> None:
         if model.key not in self._repairing:
-            with self._database.write() as writer:
-                jobs.enqueue_training(writer, model.name, jobs.Priority.REQUESTED)
-            self._repairing[model.key] = True
+            # Serving must not depend on a write. The next try at loading asks again.
+            with suppress(TooManyJobsError, UnavailableError):
+                with self._database.write() as writer:
+                    jobs.enqueue_training(writer, model.name, jobs.Priority.REQUESTED)
+                self._repairing[model.key] = True

@@ -22,6 +22,9 @@ class Shelf:
     def load(self, name: str) -> Any:
         return store.load(self.folder / name)
 
+    def has(self, name: str) -> bool:
+        return (self.folder / name).exists()
+
     def names_before(self, instant: float) -> set[str]:
         """The snapshots, finished or not, that were written before this Unix time."""
         paths = self.folder.glob("[0-9a-f]" * 32 + "*")

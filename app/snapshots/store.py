@@ -5,6 +5,7 @@ import os
 import shutil
 import zlib
 from pathlib import Path
+from types import SimpleNamespace
 from typing import Any
 
 import numpy as np
@@ -28,8 +29,9 @@ def save(value: object, folder: Path) -> None:
     try:
         paths = [draft / f"{number}.npy" for number in range(len(arrays))]
         for path, array in zip(paths, arrays, strict=True):
-            np.save(path, array, allow_pickle=False)
+            _save_array(path, array)
         manifest = {"format": FORMAT, "checksums": [_checksum(p) for p in paths], "root": tree}
+        manifest["root_checksum"] = tree_checksum(tree)
         (draft / _MANIFEST).write_text(json.dumps(manifest))
         make_durable(*draft.iterdir(), draft)
         draft.rename(folder)
@@ -43,6 +45,8 @@ def load(folder: Path) -> Any:
         manifest = json.loads((folder / _MANIFEST).read_bytes())
         if manifest["format"] != FORMAT:
             raise ValueError(f"its format is {manifest['format']}, not {FORMAT}")
+        if manifest["root_checksum"] != tree_checksum(manifest["root"]):
+            raise ValueError(f"{_MANIFEST} is damaged")
         checksums = enumerate(manifest["checksums"])
         arrays = [_load_array(folder / f"{number}.npy", checksum) for number, checksum in checksums]
         return decode(manifest["root"], arrays)
@@ -58,6 +62,16 @@ def make_durable(*paths: Path) -> None:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+
+def tree_checksum(tree: dict[str, Any]) -> int:
+    return zlib.crc32(json.dumps(tree).encode())
+
+
+def _save_array(path: Path, array: NDArray[Any]) -> None:
+    with path.open("wb") as file:
+        # Given a real file, numpy writes through C, which loses the cause of a failed write.
+        np.save(SimpleNamespace(write=file.write), array, allow_pickle=False)
 
 
 def _load_array(path: Path, checksum: int) -> NDArray[Any]:

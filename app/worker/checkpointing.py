@@ -4,12 +4,15 @@ import time
 
 from app.data.timestamps import DAY
 from app.db import feed, leases
+from app.errors import DiskFullError, UnavailableError
 from app.snapshots.shelf import modified_before
 from app.worker.workshop import Workshop
 
 _CHECKPOINT_ROWS = 100_000
 _CHECKPOINT_SHARE = 0.1
 _CHECK_SECONDS = 2
+# An attempt on a nearly full disk takes the last of the room, so it is not repeated at once.
+_RETRY_SECONDS = 60
 
 
 class Checkpointer:
@@ -17,13 +20,13 @@ class Checkpointer:
 
     def __init__(self, shop: Workshop) -> None:
         self._shop = shop
-        self._checked_at = 0.0
+        self._next_check = 0.0
 
     def renew_if_due(self) -> None:
         shop, feedback, now = self._shop, self._shop.feedback, time.time()
-        if now < self._checked_at + _CHECK_SECONDS:
+        if now < self._next_check:
             return
-        self._checked_at = now
+        self._next_check = now + _CHECK_SECONDS
         with shop.database.read() as reader:
             if leases.import_is_storing(reader):
                 return
@@ -35,17 +38,29 @@ class Checkpointer:
             state.checkpoint is None
             or modified_before(shop.shelf.folder / state.checkpoint, now - DAY)
         )
-        if feedback.rows_past_checkpoint > enough or lingers:
-            self._renew()
+        is_lost = state.checkpoint is not None and (
+            state.checkpoint == feedback.unreadable_checkpoint
+            or not shop.shelf.has(state.checkpoint)
+        )
+        if feedback.rows_past_checkpoint > enough or lingers or is_lost:
+            try:
+                self._renew()
+            except (OSError, UnavailableError):
+                self._next_check = now + _RETRY_SECONDS
+                raise
 
     def _renew(self) -> None:
         shop, feedback = self._shop, self._shop.feedback
         checkpoint = feedback.histories.checkpoint()
         snapshot = shop.shelf.add(checkpoint)
-        with shop.database.write() as writer:
-            outdated = writer.state.checkpoint
-            if checkpoint.revision >= writer.state.checkpoint_revision:
-                feed.record_checkpoint(writer, snapshot, checkpoint.revision)
-            else:
-                outdated = snapshot
+        try:
+            with shop.database.write() as writer:
+                outdated = writer.state.checkpoint
+                if checkpoint.revision >= writer.state.checkpoint_revision:
+                    feed.record_checkpoint(writer, snapshot, checkpoint.revision)
+                else:
+                    outdated = snapshot
+        except DiskFullError:
+            shop.shelf.remove([snapshot])
+            raise
         shop.shelf.remove([outdated] if outdated else [])
