@@ -3,7 +3,6 @@
 import os
 import signal
 import sys
-import tempfile
 import threading
 from contextlib import ExitStack, closing
 from typing import TYPE_CHECKING, Annotated
@@ -30,6 +29,7 @@ def serve(
     """Migrate the database, and start the API and a worker."""
     import uvicorn
 
+    from app.cli.api_processes import metrics_folder
     from app.cli.supervisor import supervised
 
     os.environ["PENCHANT_HOST"] = host
@@ -42,10 +42,10 @@ def serve(
                 supervised([sys.executable, "-P", "-m", "app.cli", "worker", "--child"])
             )
         if workers > 1:
-            folder = stack.enter_context(tempfile.TemporaryDirectory(prefix="penchant-metrics-"))
-            os.environ["PROMETHEUS_MULTIPROC_DIR"] = folder
+            os.environ["PROMETHEUS_MULTIPROC_DIR"] = str(stack.enter_context(metrics_folder()))
         uvicorn.run(
-            "app.main:app",
+            "app.cli.api_processes:child_app" if workers > 1 else "app.main:app",
+            factory=workers > 1,
             host=host,
             port=port,
             workers=workers,
