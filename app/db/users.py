@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sqlalchemy import delete, select, update
+from sqlalchemy import Exists, Table, delete, exists, select, update
 
 from app.db import feedback, ids
 from app.db.tables import users
@@ -52,14 +52,22 @@ def merge(writer: Writer, guest: str, account: str) -> dict[str, int]:
         table = feedback.TABLES[kind]
         names = [column.name for column in table.c if column.name not in ("user_key", "revision")]
         query = select(*(table.c[name] for name in names)).where(table.c.user_key == source)
-        if rows := writer.connection.execute(query).all():
-            moved[kind] = feedback.remove(writer, kind, feedback.Selector(user=guest))
+        rows = writer.connection.execute(query.where(~_has_later_copy(table, target))).all()
+        moved[kind] = feedback.remove(writer, kind, feedback.Selector(user=guest))
+        if rows:
             columns = dict(zip(names, zip(*rows, strict=True), strict=True))
             put(writer, {"user_key": [target] * len(rows), **columns})
     relink = update(users).where(users.c.account == source)
     writer.connection.execute(relink.values(account=target, revision=writer.revision))
     writer.touch("users")
     return moved
+
+
+def _has_later_copy(table: Table, account: int) -> Exists:
+    """Whether the account holds this row too, with a later time."""
+    own = table.alias()
+    same = (own.c[c.name] == (account if c.name == "user_key" else c) for c in table.primary_key)
+    return exists().where(*same, own.c.occurred_at > table.c.occurred_at)
 
 
 def erase(writer: Writer, user: str) -> tuple[list[str], dict[str, int]]:

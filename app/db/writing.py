@@ -104,9 +104,11 @@ def _one_row_each(
     users, items = (np.array(columns[name], np.int64) for name in ("user_key", "item_key"))
     if np.diff(np.sort(users << 32 | items)).all():
         return columns
-    identities = zip(*(columns[name] for name in identity), strict=True)
+    identities = list(zip(*(columns[name] for name in identity), strict=True))
     winners: dict[tuple[Any, ...], int] = {}
-    for row, key in enumerate(identities):
+    # A file's rows come sorted by id, and an account may have several ids.
+    for row in sorted(range(len(identities)), key=columns["arrival"].__getitem__):
+        key = identities[row]
         if key not in winners or replaces(row, winners[key]):
             winners[key] = row
     return {name: [column[row] for row in winners.values()] for name, column in columns.items()}

@@ -30,6 +30,25 @@ def test_events_add_up_and_can_be_deleted_one_by_one(empty):
     assert empty.get("/events", user="twice") == [second]
 
 
+@pytest.mark.parametrize(("guest_day", "account_day"), [(1, 2), (2, 1)])
+def test_a_merge_keeps_the_later_copy_of_an_event(empty, guest_day, account_day):
+    guest, account = f"guest{guest_day}", f"account{account_day}"
+    for day, user in sorted([(guest_day, guest), (account_day, account)]):
+        ping = {"item": "film", "id": "play", "value": day, "timestamp": f"2024-01-0{day}"}
+        empty.post("/events", {"user": user, **ping})
+    empty.post("/users/merge", {"from": guest, "into": account})
+    assert [row["value"] for row in empty.get("/events", user=account)] == [2]
+
+
+@pytest.mark.parametrize("kind", ["ratings", "events"])
+def test_a_files_last_row_wins_under_any_id_of_its_account(empty, kind):
+    empty.post("/users/merge", {"from": "a-guest", "into": "z-account"})
+    rows = "z-account,x,1,e\na-guest,x,2,e\na-guest,y,1,e\nz-account,y,2,e"
+    empty.import_text(f"user,item,value,id\n{rows}", kind=kind)
+    stored = empty.get(f"/{kind}", user="z-account")
+    assert [row.get("rating", row.get("value")) for row in stored] == [2, 2]
+
+
 def test_deleting_an_item_takes_its_feedback(empty):
     empty.post("/items", {"item": "gone", "title": "Gone"})
     empty.post("/ratings", {"user": "fan", "item": "gone", "rating": 5})
