@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from app.errors import TooLargeError
+from app.errors import InvalidInputError, TooLargeError
 from app.limits import BODY_VALUES, FIELD_NAME_LENGTH, OBJECT_FIELDS
 
 _ALL_BUT_MARKS = bytes(set(range(256)) - set(b'"[{,'))
@@ -32,8 +32,8 @@ def refuse_wide_objects(given: object) -> None:
     while level:
         objects = [value for value in level if type(value) is dict]
         if max(map(len, objects), default=0) > OBJECT_FIELDS:
-            raise TooLargeError(f"An object in the body has over {OBJECT_FIELDS:,} fields")
+            raise InvalidInputError(f"An object in the body has over {OBJECT_FIELDS:,} fields")
         if max(map(len, chain.from_iterable(objects)), default=0) > FIELD_NAME_LENGTH:
-            raise TooLargeError(f"A field's name has over {FIELD_NAME_LENGTH:,} characters")
+            raise InvalidInputError(f"A field's name has over {FIELD_NAME_LENGTH:,} characters")
         members = chain.from_iterable(v.values() if type(v) is dict else v for v in level)
         level = [member for member in members if type(member) in _CONTAINERS]

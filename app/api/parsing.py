@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 from typing import Any, get_origin
 from urllib.parse import parse_qsl
 
-from pydantic import BaseModel, TypeAdapter, ValidationError
+from pydantic import BaseModel, ByteSize, TypeAdapter, ValidationError
 from pydantic_core import from_json
 from starlette.requests import Request
 
@@ -57,7 +57,8 @@ async def read_body(request: Request, shape: TypeAdapter[Any]) -> Any:
 async def limited(request: Request, most_bytes: int) -> AsyncGenerator[bytes]:
     def refuse_past_limit(size: int) -> None:
         if size > most_bytes:
-            raise TooLargeError(f"The body is over {most_bytes // 2**20:,} MiB. Send it in parts")
+            most = ByteSize(most_bytes).human_readable(separator=" ").replace(".0", "")
+            raise TooLargeError(f"The body is over {most}. Send it in parts")
 
     refuse_past_limit(int(request.headers.get("content-length", 0)))
     received = 0

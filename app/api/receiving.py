@@ -46,7 +46,9 @@ async def _file_chunks(request: Request, most_bytes: int) -> AsyncIterator[bytes
             yield chunk
         return
     try:
-        form = await MultiPartParser(request.headers, body, max_files=1, max_fields=_FORM_FIELDS).parse()
+        form = await MultiPartParser(
+            request.headers, body, max_files=1, max_fields=_FORM_FIELDS
+        ).parse()
     except MultiPartException as error:
         raise InvalidInputError(f"The form cannot be read: {error.message}") from None
     try:

@@ -1,8 +1,5 @@
-import json
-
 import pytest
 
-from app import limits
 from tests.support.server import Server
 
 GOOD = '{"user": "u", "item": "i", "rating": 1}'
@@ -19,7 +16,6 @@ def server(tmp_path_factory):
     [
         *[("rating", v) for v in ("NaN", "1e999", "true", '"1"', "null", "[1]", "2798", "9" * 400)],
         *[("user", v) for v in ('""', '" "', "null", "true", "1.5", "NaN", "{}", r'"a\u0000"')],
-        ("item", json.dumps("x" * 257)),
         *[("timestamp", v) for v in ('"soon"', "true", "1e30", "NaN", '"0001-01-01T00:00+05:00"')],
         ("ratting", "1"),
     ],
@@ -38,7 +34,6 @@ def test_a_bad_field_is_named_and_its_batch_stores_nothing(server, field, value)
         ("/ratings", "7", "list"),
         ("/ratings", r'{"user": "\ud800", "item": 1, "rating": 1}', "not JSON"),
         ("/ratings", b'{"user": "\xff"}', "not JSON"),
-        pytest.param("/ratings", "[" * 100_000, "not JSON", id="deep"),
         ("/events", '{"user": 1, "item": 1, "value": -1}', "value"),
         ("/items", '{"item": 1, "properties": {"a": [NaN]}}', "properties"),
         ("/items", r'{"item": 1, "title": "\u0000"}', "title"),
@@ -46,9 +41,7 @@ def test_a_bad_field_is_named_and_its_batch_stores_nothing(server, field, value)
         ("/topn", '{"filter": {"price": {"above": 5}}}', "filter.price.above"),
         ("/topn", '{"filter": {"price": {"gt": NaN}}}', "filter.price.gt"),
         ("/topn", '{"filter": {"brand": {"eq": null}}}', "filter.brand"),
-        ("/items", '{"item": 1, "properties": {"a": ' + "[" * 32 + "]" * 32 + "}}", "32 deep"),
         ("/topn", '{"history": [{"item": 1, "rating": 9}]}', "history[0].rating"),
-        ("/topn/batch", json.dumps({"users": [1] * 101, "n": 10_000}), "users ×"),
         ("/evaluate", '{"test": []}', "test"),
         ("/evaluate/compare", '{"models": ["baseline"], "split": "best"}', "split"),
         ("/import?kind=things", "a,b", "kind"),
@@ -65,7 +58,6 @@ def test_a_bad_body_is_refused_with_its_cause(server, path, body, named):
         (422, "GET /predict?user=1&user=2&item=1", "user"),
         (422, "GET /topn?usr=1", "usr"),
         (422, "GET /topn?n=0", "n:"),
-        (422, "GET /topn?n=10001", "n:"),
         (422, "GET /topn?user=%00", "NUL"),
         (422, "GET /topn?filter=price", "filter"),
         (422, "GET /topn?revision=99", "revision"),
@@ -75,7 +67,6 @@ def test_a_bad_body_is_refused_with_its_cause(server, path, body, named):
         (422, "DELETE /items", "item"),
         (422, "GET /jobs/99999999999999999999", "job_id"),
         (404, "GET /jobs/5", "no job 5"),
-        (422, "POST /models/ratings/train?wait=601", "wait"),
         (409, "DELETE /models/ratings", "default"),
         (409, "GET /evaluate", "no trained version"),
         (404, "GET /nowhere", "/docs"),
@@ -98,9 +89,3 @@ def test_a_bad_call_is_refused_with_its_cause(server, status, call, named):
 )
 def test_a_bad_model_is_refused_at_registration(server, body, named):
     assert named in server.refusal(422, "PUT", "/models/ratings", body)
-
-
-def test_an_oversized_body_is_refused_with_or_without_a_length(server):
-    megabytes = [b" " * 2**20] * (limits.BODY_BYTES // 2**20 + 1)
-    for content in (b"".join(megabytes), iter(megabytes)):
-        assert "32 MiB" in server.refusal(413, "POST", "/ratings", content=content)

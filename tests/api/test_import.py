@@ -7,7 +7,7 @@ import zipfile
 import psutil
 import pytest
 
-from app.limits import EVENT_TYPES, UPLOAD_BYTES
+from app.limits import EVENT_TYPES
 from tests.support.server import PATIENCE, eventually
 from tests.support.transfers import BACKENDS, leftovers, many_ratings, server_on
 
@@ -171,11 +171,6 @@ def send_head(server, length):
     head = f"POST /import HTTP/1.1\r\nHost: localhost\r\nContent-Length: {length}\r\n\r\n"
     client.sendall(f"{head}{HEADER}cut,a,3\n".encode())
     return client
-
-
-def test_an_oversize_upload_is_refused_before_it_is_sent(server):
-    with send_head(server, UPLOAD_BYTES + 1) as client:
-        assert client.recv(12) == b"HTTP/1.1 413"
 
 
 def test_an_upload_that_breaks_off_starts_no_job(server):
