@@ -12,6 +12,8 @@ from app.compute.crew import ClusterError
 
 POLL_SECONDS = 0.25
 _CONNECT_SECONDS = 10
+# A scheduler is slow to answer while it takes in a large value.
+_ANSWER_SECONDS = 60
 _PACKAGE = "penchant"
 
 
@@ -30,6 +32,7 @@ class Connection:
     def client(self) -> Client:
         if self._client is None:
             self._client = self._connect()
+            self._vet_scheduler()
         if self._client.status != "running":
             raise self.lost()
         return self._client
@@ -53,45 +56,46 @@ class Connection:
             report()
             time.sleep(POLL_SECONDS)
         if newcomers := sorted(set(workers) - self._vetted):
-            self._vet(newcomers)
+            self._vet_workers(newcomers)
         return workers
 
     def _connect(self) -> Client:
-        timeout = min(self._patience, _CONNECT_SECONDS)
         try:
-            client = Client(self._address, timeout=timeout, set_as_default=False)
+            return Client(self._address, timeout=_CONNECT_SECONDS, set_as_default=False)
         except (OSError, ValueError) as error:
             raise ClusterError(
                 f"The Dask scheduler at {self._address} cannot be reached ({error}). "
                 "Start it, or check PENCHANT_DASK_SCHEDULER"
             ) from error
-        try:
-            client.run_on_scheduler(version, _PACKAGE)
-        except PackageNotFoundError:
-            client.close()
-            raise self._mismatch(f"scheduler at {self._address}", "no Penchant") from None
-        return client
 
     def _ask(self, question: Callable[[Any], Any]) -> Any:
         """Call question(client) on Dask's own thread, where it can be given a time limit."""
         client = self.client
         try:
-            return client.sync(question, client, callback_timeout=self._patience)
+            return client.sync(question, client, callback_timeout=_ANSWER_SECONDS)
         except OSError as error:
             raise self.lost() from error
 
-    def _vet(self, workers: list[str]) -> None:
+    def _vet_scheduler(self) -> None:
+        try:
+            release = self._ask(lambda client: client.run_on_scheduler(version, _PACKAGE))
+        except PackageNotFoundError as absence:
+            release = absence
+        self._check_release(f"scheduler at {self._address}", release)
+
+    def _vet_workers(self, workers: list[str]) -> None:
         """The question is the standard library's, so that any installation can answer it."""
         releases = self._ask(
             lambda client: client.run(version, _PACKAGE, workers=workers, on_error="return")
         )
         for worker, release in releases.items():
-            if release == self._release:
+            if not isinstance(release, OSError):  # It has just left.
+                self._check_release(f"worker at {worker}", release)
                 self._vetted.add(worker)
-            elif isinstance(release, str):
-                raise self._mismatch(f"worker at {worker}", f"Penchant {release}")
-            elif isinstance(release, PackageNotFoundError):
-                raise self._mismatch(f"worker at {worker}", "no Penchant")
 
-    def _mismatch(self, who: str, found: str) -> ClusterError:
-        return ClusterError(f"The Dask {who} has {found}. Install Penchant {self._release} there")
+    def _check_release(self, who: str, release: str | Exception) -> None:
+        if release != self._release:
+            found = f"Penchant {release}" if isinstance(release, str) else "no Penchant"
+            raise ClusterError(
+                f"The Dask {who} has {found}. Install Penchant {self._release} there"
+            )

@@ -30,7 +30,7 @@ class _Shared:
 
 
 class DaskCrew(Crew):
-    """It serves one job. `patience` is the seconds for which it bears an outage."""
+    """It serves one job. `patience` is the seconds for which it waits while there is no worker."""
 
     is_remote = True
 
