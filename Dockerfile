@@ -9,7 +9,7 @@ COPY pyproject.toml requirements.lock README.md LICENSE ./
 COPY app app
 COPY migrations migrations
 RUN python -m venv /opt/penchant \
-    && pip install --no-cache-dir --constraint requirements.lock . \
+    && pip install --no-cache-dir --constraint requirements.lock '.[cluster]' \
     && penchant compile
 
 # numba must be able to write to its cache, and does on a processor other than the builder's.

@@ -79,6 +79,8 @@ def test_the_dockerfiles_own_commands_install_and_serve(source, tmp_path):
     path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     run("sh", "-c", f"export {variables}; {install}", cwd=source, env=os.environ | {"PATH": path})
 
+    run(home / "bin" / "dask", "worker", "--help")
+
     def compiled():
         return sorted(home.glob("kernels/**/*.nbc"))
 
@@ -96,13 +98,32 @@ def test_the_dockerfiles_own_commands_install_and_serve(source, tmp_path):
         assert compiled() == warm != []
 
 
-def test_the_compose_file_is_valid_and_publishes_only_the_api_on_loopback():
+def composed(*options):
     working = (
         spelling.split()
         for spelling in ("docker-compose", "docker compose")
         if subprocess.getstatusoutput(f"{spelling} version")[0] == 0
     )
     command = require(next(working, None), "Docker Compose is not installed")
-    services = json.loads(run(*command, "config", "--format", "json", cwd=ROOT))["services"]
+    return json.loads(run(*command, *options, "config", "--format", "json", cwd=ROOT))
+
+
+def test_the_compose_file_publishes_only_the_proxy_on_loopback_so_that_the_rest_can_scale():
+    assert set(composed()["services"]) == {"proxy", "api", "worker", "database"}
+    services = composed("--profile", "cluster")["services"]
     published = {name: s["ports"][0]["host_ip"] for name, s in services.items() if "ports" in s}
-    assert (set(services), published) == ({"api", "worker", "database"}, {"api": "127.0.0.1"})
+    assert published == {"proxy": "127.0.0.1"}
+    assert not any("container_name" in service for service in services.values())
+    assert services["api"]["volumes"] == services["worker"]["volumes"] != []
+    assert Path(services["proxy"]["volumes"][0]["source"]).is_file()
+
+
+def test_only_the_workers_can_reach_the_compose_files_cluster():
+    project = composed("--profile", "cluster")
+    inside = {name: s for name, s in project["services"].items() if "cluster" in s["networks"]}
+    assert set(inside) == {"worker", "scheduler", "dask-worker"}
+    assert project["networks"]["cluster"]["internal"]
+    for service in inside["scheduler"], inside["dask-worker"]:
+        assert list(service["networks"]) == ["cluster"]
+        assert "volumes" not in service
+        assert "--no-dashboard" in service["command"]
