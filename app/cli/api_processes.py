@@ -30,12 +30,15 @@ def _drain_when_orphaned() -> None:
         signal.raise_signal(signal.SIGTERM)
 
 
+def remove_abandoned_metrics() -> None:
+    for folder in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
+        with suppress(OSError), _locked(folder):
+            shutil.rmtree(folder)
+
+
 @contextmanager
 def metrics_folder() -> Iterator[Path]:
     """Locked while in use, so that the next `serve` can tell what a killed one has left."""
-    for left in Path(tempfile.gettempdir()).glob(f"{_PREFIX}*"):
-        with suppress(OSError), _locked(left):
-            shutil.rmtree(left)
     # It takes its name only once it is locked.
     draft = Path(tempfile.mkdtemp())
     with _locked(draft):

@@ -29,11 +29,12 @@ def serve(
     """Migrate the database, and start the API and a worker."""
     import uvicorn
 
-    from app.cli.api_processes import metrics_folder
+    from app.cli.api_processes import metrics_folder, remove_abandoned_metrics
     from app.cli.supervisor import supervised
 
     os.environ["PENCHANT_HOST"] = host
     settings = _prepare(demo=demo)
+    remove_abandoned_metrics()
     # uvicorn raises the signal again once it has drained; the worker must still be stopped.
     signal.signal(signal.SIGTERM, lambda *_: sys.exit())
     with ExitStack() as stack:
@@ -68,11 +69,12 @@ def worker(child: Annotated[bool, typer.Option("--child", hidden=True)] = False)
         signal.signal(number, lambda *_: stopping.set())
     if child:
         stop_with_parent(stopping)
-    os.nice(_WORKER_NICENESS)
     settings = _prepare()
 
     from app.worker.main import run_worker
 
+    # Only now, or a busy machine would be slow to replace a worker.
+    os.nice(_WORKER_NICENESS)
     run_worker(settings, stopping)
 
 
