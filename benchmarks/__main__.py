@@ -8,7 +8,17 @@ from typing import Annotated
 import typer
 
 from app.models.registry import ALGORITHM_NAMES
-from benchmarks import accuracy, contests, footprint, freshness, importing, report, serving, survey
+from benchmarks import (
+    accuracy,
+    contests,
+    footprint,
+    freshness,
+    importing,
+    report,
+    serving,
+    soak,
+    survey,
+)
 from benchmarks.datasets import Folders, write_csv
 from benchmarks.peers.environment import install
 from benchmarks.synthetic import SHAPES, generate
@@ -129,6 +139,12 @@ def defaults(file: Path, retrain: bool = True) -> None:
 def import_file(file: Path, database_url: str = "", busy: bool = False) -> None:
     """Import a CSV of user, item, rating and time into SQLite, or into an empty database."""
     _show(importing.measure(file, database_url, busy))
+
+
+@app.command("soak")
+def soak_service(minutes: float = 20, database_url: str = "") -> None:
+    """Memory, open files, threads and disk, early and late in steady traffic and retraining."""
+    _show(soak.measure(minutes, database_url))
 
 
 app()
