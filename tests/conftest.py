@@ -17,6 +17,12 @@ settings.load_profile("quick")
 keep_blas_serial()
 
 
+def pytest_addoption(parser):
+    faults = parser.getgroup("faults")
+    faults.addoption("--kills", type=int, default=4, help="Kills on each database.")
+    faults.addoption("--kill-seed", type=int, default=0, help="Chooses the victims and moments.")
+
+
 @pytest.hookimpl(tryfirst=True)
 def pytest_collection_modifyitems(items):
     """A module's tests stay on one process, where they share its servers."""

@@ -53,8 +53,8 @@ class Server:
         self.stop()
         self.http.close()
 
-    def start(self):
-        self.process = self.spawn("serve", "--port", str(self.port), *self._arguments)
+    def start(self, *more):
+        self.process = self.spawn("serve", "--port", str(self.port), *self._arguments, *more)
         eventually(self._is_ready)
 
     def stop(self):
