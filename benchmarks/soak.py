@@ -5,7 +5,7 @@ import random
 import statistics
 import time
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -28,7 +28,7 @@ class _Traffic:
         service, user = self._service, self._random.randrange(_USERS)
         item = _item(user, self._random.randrange(_ITEMS_EACH))
         row = {"user": user, "item": item, "rating": self._random.randint(1, 5)}
-        calls = {
+        calls: dict[Callable[[], object], int] = {
             lambda: service.predict(user, item): 30,
             lambda: service.topn(user): 30,
             lambda: service.similar(item): 10,
@@ -83,7 +83,7 @@ def _soak(
 ) -> tuple[list[dict[str, float]], int]:
     """Return the samples and the number of calls, each of which must succeed."""
     samples: list[dict[str, float]] = []
-    periods = {
+    periods: dict[Callable[[], object], int] = {
         traffic.train: _TRAIN_SECONDS,
         traffic.import_all: _IMPORT_SECONDS,
         lambda: samples.append(_sample(service)): _SAMPLE_SECONDS,
