@@ -10,7 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from app.kernels import feedback as kernels
-from app.kernels.shared.arrays import Integers, Records
+from app.kernels.shared.arrays import Floats, Integers, Records
 
 Feedback = Records
 
@@ -37,6 +37,11 @@ def records(**columns: ArrayLike) -> Records:
     return rows
 
 
+def as_written(values: Floats) -> list[float]:
+    """By way of text, float32's 0.1 comes out as 0.1."""
+    return values.astype(str).astype(np.float64).tolist()
+
+
 def pair_codes(rows: Records) -> Integers:
     """One number per user and item, in the order of feedback."""
     return rows["user"].astype(np.int64) << 32 | rows["item"]
@@ -57,8 +62,12 @@ def ratings_in(rows: Feedback) -> Feedback:
 
 
 def of_user(rows: Feedback, user: int) -> Feedback:
-    first, end = kernels.user_span(rows, user)
-    return rows[first:end]
+    return of_users(rows, user, user + 1)
+
+
+def of_users(rows: Feedback, first: int, end: int) -> Feedback:
+    """The rows of a range of keys."""
+    return rows[slice(*kernels.span_of_users(rows, first, end))]
 
 
 def overlay(older: Feedback, newer: Feedback, *, keep_tombstones: bool = False) -> Feedback:
@@ -67,6 +76,11 @@ def overlay(older: Feedback, newer: Feedback, *, keep_tombstones: bool = False) 
         return older
     merged = np.empty(len(older) + len(newer), RECORD)
     return merged[: kernels.merge(older, newer, keep_tombstones, merged)]
+
+
+def replaced_in(older: Feedback, newer: Feedback) -> Feedback:
+    """The older rows that `overlay` would replace or remove."""
+    return older.take(kernels.find_identities(older, newer))
 
 
 def by_pair(rows: Feedback) -> tuple[Feedback, Integers]:

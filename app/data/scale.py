@@ -19,6 +19,9 @@ class Scale:
     threshold: float  # a rating from here up is a like
     best: float  # the top of the scale, strays aside
 
+    def clip(self, rating: float) -> float:
+        return self.low if rating < self.low else self.high if rating > self.high else rating
+
 
 @storable
 class ScalePolicy:

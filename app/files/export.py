@@ -2,11 +2,13 @@
 
 import csv
 import io
-import json
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import lru_cache
+from itertools import repeat
 from pathlib import Path
 from typing import Any, Literal
+
+from pydantic_core import to_json
 
 from app.data.timestamps import optional_iso_time
 from app.files.escaping import guard, guard_json
@@ -14,7 +16,7 @@ from app.files.workspace import literal, open_workspace
 
 ExportKind = Literal["ratings", "events", "items", "topn"]
 ExportFormat = Literal["csv", "jsonl", "parquet"]
-Page = Sequence[tuple[Any, ...]]
+Page = Sequence[Sequence[Any]]
 _Speller = Callable[[Any], object]
 
 MEDIA_TYPES: dict[ExportFormat, str] = {
@@ -45,8 +47,6 @@ _COLUMNS: dict[ExportKind, dict[str, str]] = {
 }
 _CHUNK_BYTES = 2**20
 _REMEMBERED_CELLS = 2**16
-
-_to_json = json.JSONEncoder(ensure_ascii=False, separators=(",", ":")).encode
 
 
 def write_table(
@@ -92,14 +92,14 @@ def _csv_lines(rows: Iterable[Iterable[object]]) -> bytes:
 def _csv_cell(value: object) -> object:
     if isinstance(value, str):
         return guard(value)
-    return guard_json(_to_json(value)) if isinstance(value, bool | list | dict) else value
+    return guard_json(to_json(value).decode()) if isinstance(value, bool | list | dict) else value
 
 
 def _write_json_lines(columns: dict[str, str], pages: Iterable[Page]) -> Iterator[bytes]:
     spellers = [optional_iso_time if kind == "TIMESTAMPTZ" else None for kind in columns.values()]
     for page in pages:
-        rows = (dict(zip(columns, row, strict=True)) for row in _spelled(page, spellers))
-        yield "".join(_to_json(row) + "\n" for row in rows).encode()
+        rows = map(dict, map(zip, repeat(columns), _spelled(page, spellers)))
+        yield b"\n".join([*map(to_json, rows), b""])
 
 
 def _write_parquet(

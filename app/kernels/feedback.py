@@ -33,6 +33,25 @@ def merge(older: Records, newer: Records, keep_tombstones: bool, merged: Records
     return length
 
 
+@kernel
+def find_identities(rows: Records, wanted: Records) -> Integers:
+    """The places of the rows that share an identity with one of those wanted."""
+    places = np.empty(min(len(rows), len(wanted)), np.int64)
+    low = count = 0
+    for n in range(len(wanted)):
+        identity, high = _identity(wanted[n]), len(rows)
+        while low < high:
+            middle = (low + high) // 2
+            if _identity(rows[middle]) < identity:
+                low = middle + 1
+            else:
+                high = middle
+        if low < len(rows) and _identity(rows[low]) == identity:
+            places[count] = low
+            count, low = count + 1, low + 1
+    return places[:count]
+
+
 @inline
 def _first_row_from(rows: Records, user: int) -> int:
     low, high = 0, len(rows)
@@ -46,8 +65,8 @@ def _first_row_from(rows: Records, user: int) -> int:
 
 
 @kernel
-def user_span(rows: Records, user: int) -> tuple[int, int]:
-    return _first_row_from(rows, user), _first_row_from(rows, user + 1)
+def span_of_users(rows: Records, first: int, end: int) -> tuple[int, int]:
+    return _first_row_from(rows, first), _first_row_from(rows, end)
 
 
 @kernel

@@ -4,15 +4,10 @@ A neighbour is packed into one integer key, so that a plain rising sort puts the
 first, and the lower index first among equals.
 """
 
-from typing import Any
-
 import numpy as np
-from llvmlite import ir  # type: ignore[import-untyped]
-from numba import types
-from numba.core import cgutils
-from numba.extending import intrinsic
 
 from app.kernels.shared.arrays import Floats, Indices, Integers
+from app.kernels.shared.instructions import add_products, prefetch
 from app.kernels.shared.jit import inline, kernel
 from app.kernels.shared.vectors import LANE
 
@@ -38,59 +33,16 @@ def count_meetings(rows: _Rows, column_starts: Integers) -> Integers:
     return meetings
 
 
-@intrinsic  # type: ignore[untyped-decorator]
-def _add_products(_context: Any, sums: Any, row: Any, left: Any, right: Any) -> Any:
-    """sums[row] += left * right on tuples of float32, as one vector instruction.
-
-    numba vectorises only loops, and would spend a load and a store on each element.
-    """
-
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        vector = ir.VectorType(ir.FloatType(), left.count)
-
-        def pack(elements: Any) -> Any:
-            packed = vector(None)
-            for n in range(left.count):
-                element = builder.extract_value(elements, n)
-                packed = builder.insert_element(packed, element, ir.IntType(32)(n))
-            return packed
-
-        data = context.make_array(sums)(context, builder, arguments[0]).data
-        index = context.cast(builder, arguments[1], row, types.intp)
-        place = builder.gep(builder.bitcast(data, vector.as_pointer()), [index])
-        products = builder.fmul(pack(arguments[2]), pack(arguments[3]))
-        builder.store(builder.fadd(builder.load(place, align=4), products), place, align=4)
-
-    return types.void(sums, row, left, right), generate
-
-
-@intrinsic  # type: ignore[untyped-decorator]
-def _prefetch(_context: Any, array: Any, index: Any) -> Any:
-    """Start loading array[index] into the cache. An index out of bounds does no harm."""
-
-    def generate(context: Any, builder: Any, _signature: Any, arguments: Any) -> None:
-        data = context.make_array(array)(context, builder, arguments[0]).data
-        place = builder.gep(data, [context.cast(builder, arguments[1], index, types.intp)])
-        flag = ir.IntType(32)
-        declared = ir.FunctionType(ir.VoidType(), [cgutils.voidptr_t, flag, flag, flag])
-        prefetch = cgutils.get_or_insert_function(builder.module, declared, "llvm.prefetch.p0")
-        to_read, into_all_levels, as_data = flag(0), flag(3), flag(1)
-        address = builder.bitcast(place, cgutils.voidptr_t)
-        builder.call(prefetch, [address, to_read, into_all_levels, as_data])
-
-    return types.void(array, index), generate
-
-
 @inline
 def _prefetch_ahead(columns: Indices, n: int, transposed: _Rows) -> None:
     """On large data, waiting for each column to arrive takes longer than adding it up."""
     starts, others, values = transposed
-    _prefetch(starts, columns[min(n + 2 * _AHEAD, len(columns) - 1)])
+    prefetch(starts, columns[min(n + 2 * _AHEAD, len(columns) - 1)])
     column = columns[min(n + _AHEAD, len(columns) - 1)]
     end = min(starts[column + 1] + LANE - 1, starts[column] + _PREFETCHED_ENTRIES)
     for position in range(starts[column], end, LANE):
-        _prefetch(others, position)
-        _prefetch(values, position)
+        prefetch(others, position)
+        prefetch(values, position)
 
 
 @inline
@@ -180,7 +132,7 @@ def find_closest(
             for m in range(*_span(column_starts, columns[n])):
                 y = other_values[m]
                 if norms is None:
-                    _add_products(sums, others[m], (x, x * x, one, one), (y, one, y * y, one))
+                    add_products(sums, others[m], (x, x * x, one, one), (y, one, y * y, one))
                 else:
                     sums[others[m]] += x * y
 

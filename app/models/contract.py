@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from statistics import NormalDist
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -22,18 +23,16 @@ Task = Literal["rating", "ranking"]
 State = TypeVar("State")
 AnyParams = TypeVar("AnyParams", bound=Params)
 
+# This share of ratings lie within so many deviations of their scores.
+COVERAGE = 0.9
+HALF_WIDTH = NormalDist().inv_cdf((1 + COVERAGE) / 2)
+
 
 class Explanation(NamedTuple):
     """Parts of a score. What they leave of it is shown as the rest."""
 
     base: float  # what does not come from any one of the user's items
     contributions: Floats  # one for each item of the history
-
-
-class Spread(NamedTuple):
-    std: Floats
-    low: Floats  # nine ratings in ten lie between low and high
-    high: Floats
 
 
 class Picks(NamedTuple):
@@ -130,8 +129,12 @@ class Model(ABC, Generic[State]):
 
         return scores(2) - scores(1)
 
-    def spread(self, state: State, items: Indices, times: Doubles) -> Spread | None:
-        """How far real ratings may lie from the scores, if the model knows."""
+    def std(self, state: State, items: Indices, times: Doubles) -> Floats | None:
+        """The standard deviations of real ratings around the scores, if the model knows them."""
+        return None
+
+    def pair_std(self, users: Indices, items: Indices, times: Doubles) -> Floats | None:
+        """The batch form of `std`, for users as trained. A model has both or neither."""
         return None
 
     def details(self) -> dict[str, JsonValue]:

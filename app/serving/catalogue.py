@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Iterable
 from dataclasses import dataclass
+from itertools import repeat
 from typing import Any
 
 import numpy as np
@@ -44,8 +45,12 @@ class Catalogue:
         """The item's key, or −1."""
         return self._keys.get(item, -1)
 
+    def find_all(self, items: Iterable[str]) -> Integers:
+        return np.fromiter(map(self._keys.get, items, repeat(-1)), np.int64)
+
     def find_known(self, items: Iterable[str]) -> Integers:
-        return np.array([key for key in map(self.find, items) if key >= 0], np.int64)
+        keys = self.find_all(items)
+        return keys[keys >= 0]
 
     def apply(self, removed: Iterable[int], changed: Iterable[Item]) -> None:
         for key in removed:

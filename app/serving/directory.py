@@ -1,8 +1,12 @@
 """Users' ids in memory."""
 
 from collections.abc import Iterable
+from itertools import repeat
+
+import numpy as np
 
 from app.db.users import User
+from app.kernels.shared.arrays import Integers
 
 
 class Directory:
@@ -13,6 +17,9 @@ class Directory:
     def find(self, user: str | None) -> int:
         """The key of the user's account, or −1."""
         return -1 if user is None else self._accounts.get(user, -1)
+
+    def find_all(self, users: Iterable[str]) -> Integers:
+        return np.fromiter(map(self._accounts.get, users, repeat(-1)), np.int64)
 
     def accounts(self) -> list[tuple[int, str]]:
         """The key and the id of each account."""

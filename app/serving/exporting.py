@@ -1,7 +1,7 @@
 """The rows of each export."""
 
-from collections.abc import Callable, Generator, Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
+from itertools import chain, islice
 from typing import Any
 
 from app.compute.pool import Pool
@@ -16,7 +16,7 @@ from app.serving.service import Service
 
 _PAGE_ROWS = 2_000
 
-Rows = Iterable[tuple[Any, ...]]
+Rows = Iterable[Sequence[Any]]
 
 
 def export_table(
@@ -43,7 +43,7 @@ def _stored_rows(reader: Reader, kind: Kind) -> Rows:
             (item.id, item.title, list(item.categories), item.available, item.properties)
             for item in items.list_items(reader)
         )
-    return (tuple(row) for page in feedback.stream_rows(reader, kind) for row in page)
+    return chain.from_iterable(feedback.stream_rows(reader, kind))
 
 
 def _listed_rows(lister: Lister, active_since: float | None, pool: Pool) -> Rows:
@@ -64,7 +64,7 @@ def _listed_rows(lister: Lister, active_since: float | None, pool: Pool) -> Rows
 def _file(
     service: Service, kind: ExportKind, rows: Rows, format: ExportFormat, check: Callable[[], None]
 ) -> Generator[bytes]:
-    def pages(remaining: Iterator[tuple[Any, ...]]) -> Iterator[Page]:
+    def pages(remaining: Iterator[Sequence[Any]]) -> Iterator[Page]:
         while page := list(islice(remaining, _PAGE_ROWS)):
             check()
             yield page

@@ -6,10 +6,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from app.answers import Prediction
+from app.compute.pool import Pool
+from app.data.scale import Scale
 from app.errors import InvalidInputError
+from app.kernels.shared.arrays import Doubles, Floats, Integers
+from app.models.contract import HALF_WIDTH
 from app.serving.viewer import LiveModel, Viewer
 
-Pair = tuple[str, str, float]  # user, item, Unix seconds
+_BLOCK_PAIRS = 8192
 
 
 def require_ratings(live: LiveModel) -> None:
@@ -20,52 +24,94 @@ def require_ratings(live: LiveModel) -> None:
         )
 
 
-def predict(live: LiveModel, pairs: Sequence[Pair]) -> list[Prediction]:
+def predict(
+    live: LiveModel, user: str, items: Sequence[str], times: Sequence[float]
+) -> list[Prediction]:
+    """One user's ratings of some items, each at its own time in Unix seconds."""
     require_ratings(live)
-    rows_by_user = defaultdict(list)
-    for row, pair in enumerate(pairs):
-        rows_by_user[pair[0]].append(row)
-    found: dict[int, Prediction] = {}
-    for user, rows in rows_by_user.items():
-        viewer = live.viewer(live.mirror.users.find(user))
-        found.update(zip(rows, _predict_for(viewer, [pairs[row] for row in rows]), strict=True))
-    return [found[row] for row in range(len(pairs))]
-
-
-def _predict_for(viewer: Viewer, pairs: list[Pair]) -> list[Prediction]:
-    recommender, catalogue = viewer.live.recommender, viewer.live.mirror.catalogue
-    scale = recommender.lens.scale
-
-    def clip(rating: float) -> float:
-        return min(max(rating, scale.low), scale.high)
-
+    recommender, viewer = live.recommender, live.viewer(live.mirror.users.find(user))
     predictions: list[Prediction] = []
-    met, indices, times, unmet = [], [], [], []
-    for user, item, time in pairs:
-        prediction: Prediction = {"user": user, "item": item, "rating": 0, "source": "fallback"}
+    met, indices, met_times, unmet = [], [], [], []
+    for item, time in zip(items, times, strict=True):
+        prediction: Prediction = {"user": user, "item": item, "rating": 0, "source": viewer.source}
         predictions.append(prediction)
-        key = catalogue.find(item)
+        key = live.mirror.catalogue.find(item)
         if (index := recommender.items.find(key)) >= 0:
             met.append(prediction)
             indices.append(index)
-            times.append(time)
+            met_times.append(time)
         else:
+            prediction["source"] = "fallback"
             unmet.append((prediction, key, time))
 
+    scale = recommender.lens.scale
     if met:
-        question = viewer.state, np.array(indices, np.uint32), np.array(times)
-        for prediction, score in zip(met, viewer.model.score(*question).tolist(), strict=True):
-            prediction["rating"], prediction["source"] = clip(score), viewer.source
-        if spread := viewer.model.spread(*question):
-            columns = (column.tolist() for column in spread)
-            for prediction, std, low, high in zip(met, *columns, strict=True):
-                prediction["std"], prediction["interval"] = std, [clip(low), clip(high)]
+        question = viewer.state, np.array(indices, np.uint32), np.array(met_times)
+        _fill_in(met, viewer.model.score(*question), viewer.model.std(*question), scale)
     if unmet:
         strangers, keys, unmet_times = zip(*unmet, strict=True)
-        if any(key >= 0 and catalogue.items[key].categories for key in keys):
-            scores = viewer.score_keys(np.array(keys), max(unmet_times)).tolist()
-        else:
-            scores = [viewer.usual_rating()] * len(keys)
-        for prediction, score in zip(strangers, scores, strict=True):
-            prediction["rating"] = clip(score)
+        _fill_in(strangers, _guess(viewer, keys, max(unmet_times)), None, scale)
     return predictions
+
+
+def predict_pairs(
+    live: LiveModel, users: Sequence[str], items: Sequence[str], times: Doubles, pool: Pool
+) -> list[Prediction]:
+    """The batch form of `predict`. The pairs that the model knows as trained go together."""
+    require_ratings(live)
+    recommender, model = live.recommender, live.recommender.model
+    user_indices = live.indices_as_trained(live.mirror.users.find_all(users))
+    item_indices = recommender.items.find_all(live.mirror.catalogue.find_all(items))
+    as_trained = (user_indices >= 0) & (item_indices >= 0)
+    predictions: list[Prediction] = [
+        {"user": user, "item": item, "rating": 0, "source": "model"}
+        for user, item in zip(users, items, strict=True)
+    ]
+
+    def predict_block(rows: Integers) -> None:
+        asked = user_indices[rows].astype(np.uint32), item_indices[rows].astype(np.uint32)
+        _fill_in(
+            [predictions[row] for row in rows.tolist()],
+            model.score_pairs(*asked, times[rows]),
+            model.pair_std(*asked, times[rows]),
+            recommender.lens.scale,
+        )
+
+    # A model is quickest when a user's pairs are in one block.
+    by_user = np.argsort(user_indices)
+    together = by_user[as_trained[by_user]]
+    firsts = range(0, len(together), _BLOCK_PAIRS)
+    pool.map(predict_block, (together[first : first + _BLOCK_PAIRS] for first in firsts))
+
+    others = defaultdict(list)
+    for row in np.flatnonzero(~as_trained).tolist():
+        others[users[row]].append(row)
+    for user, rows in others.items():
+        own = predict(live, user, [items[row] for row in rows], times[rows].tolist())
+        for row, prediction in zip(rows, own, strict=True):
+            predictions[row] = prediction
+    return predictions
+
+
+def _guess(viewer: Viewer, keys: Sequence[int], time: float) -> Doubles:
+    """The ratings of items that the model has never met."""
+    items = viewer.live.mirror.catalogue.items
+    if any(key >= 0 and items[key].categories for key in keys):
+        return viewer.score_keys(np.array(keys), time)
+    return np.full(len(keys), viewer.usual_rating())
+
+
+def _fill_in(
+    predictions: Sequence[Prediction],
+    scores: Floats | Doubles,
+    deviations: Floats | None,
+    scale: Scale,
+) -> None:
+    clip, centers = scale.clip, scores.tolist()
+    for prediction, score in zip(predictions, centers, strict=True):
+        prediction["rating"] = clip(score)
+    if deviations is not None:
+        for prediction, score, std in zip(predictions, centers, deviations.tolist(), strict=True):
+            reach = HALF_WIDTH * std
+            prediction["std"] = std
+            prediction["interval"] = [clip(score - reach), clip(score + reach)]

@@ -68,6 +68,13 @@ class LiveModel:
             stance = _stranger(recommender)
         return Viewer(self, user, guest_rows, *stance)
 
+    def indices_as_trained(self, users: Integers) -> Integers:
+        """For each key, the user's index if `viewer` would take them as trained, or else −1."""
+        assert self.version is not None
+        changed_at = self.mirror.feedback.histories.changed_at_each(users, self.scope)
+        indices = self.recommender.users.find_all(users)
+        return np.where(changed_at > self.version.revision, -1, indices)
+
 
 @dataclass(slots=True)
 class Viewer:

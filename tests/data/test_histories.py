@@ -1,3 +1,5 @@
+from itertools import chain
+
 import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
@@ -32,10 +34,21 @@ def test_histories_behave_as_a_dict(steps):
         expected = np.array(alive, RECORD)
         assert histories.revision == revision
         assert printed(histories.everything()) == printed(expected)
+        assert printed(chain.from_iterable(histories.blocks())) == printed(expected)
         for user in (-1, 0, 1, 2, 3, 4, 99):
             assert printed(histories.of(user)) == printed(expected[expected["user"] == user])
             assert histories.changed_at(user) == touched.get(user, 0)
             assert histories.changed_at(user, RATINGS_ONLY) == rated.get(user, 0)
+
+
+def test_blocks_cut_large_data_between_users():
+    users, histories = np.arange(600_000) // 7, Histories()
+    histories.apply(changes(1, feedback(users, np.arange(600_000) % 7, np.ones(600_000))))
+    histories = Histories(histories.checkpoint())
+    histories.apply(changes(2, feedback([0, 50_000, 90_000], [0, 1, 2], [np.nan, 2, 3])))
+    blocks = list(histories.blocks())
+    assert len(blocks) > 2
+    assert np.concatenate(blocks).tobytes() == histories.everything().tobytes()
 
 
 def test_a_later_rating_replaces_the_earlier():

@@ -18,10 +18,17 @@ def test_merge_is_an_update_of_a_dict(older, newer, keep_tombstones):
 
 
 @given(any_rows(), st.integers(-1, 6))
-def test_user_span_is_a_binary_search(rows, user):
+def test_the_span_of_users_is_a_binary_search(rows, user):
     rows = in_order(rows)
-    expected = np.searchsorted(rows["user"].astype(np.int64), [user, user + 1])
-    assert feedback.user_span(rows, user) == tuple(expected)
+    expected = np.searchsorted(rows["user"].astype(np.int64), [user, user + 2])
+    assert feedback.span_of_users(rows, user, user + 2) == tuple(expected)
+
+
+@given(any_rows(), any_rows(tombstones=True))
+def test_finding_identities_is_a_look_up_in_a_dict(rows, wanted):
+    held = as_dict(in_order(rows))
+    places = feedback.find_identities(np.array(list(held.values()), RECORD), in_order(wanted))
+    assert places.tolist() == [n for n, key in enumerate(held) if key in as_dict(wanted)]
 
 
 @given(any_rows(), st.lists(st.sampled_from([0, 2, np.inf]), min_size=3, max_size=3))

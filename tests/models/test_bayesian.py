@@ -10,7 +10,7 @@ from app.data.storable import stored_bytes
 from app.data.timestamps import DAY
 from app.models.bayesian.tastes import Tastes, merge_tastes
 from app.models.context import Context
-from app.models.contract import every_item
+from app.models.contract import HALF_WIDTH, every_item
 from tests.support.generated import START, feedback, matrix, tastes
 from tests.support.trials import NOW, as_guest, contents, fit, rms, rmse
 
@@ -102,8 +102,9 @@ def test_nine_ratings_in_ten_lie_in_the_interval_which_is_wider_for_noisy_users(
     for user in np.unique(test.users).tolist():
         state = model.fold_in(as_guest(train.history(user))) if guest else model.user_state(user)
         later = test.history(user)
-        std, low, high = model.spread(state, later.items, later.times)
-        covered.extend((low <= later.values) & (later.values <= high))
+        std = model.std(state, later.items, later.times)
+        misses = np.abs(model.score(state, later.items, later.times) - later.values)
+        covered.extend(misses <= HALF_WIDTH * std)
         widths[user % 2].extend(std)
     assert 0.87 < np.mean(covered) < 0.93
     assert np.mean(widths[1]) > 1.15 * np.mean(widths[0])

@@ -13,7 +13,7 @@ from app.data.timestamps import DAY
 from app.errors import TrainingError
 from app.limits import EARLIEST_TIME, LATEST_TIME, MAGNITUDE
 from app.models.context import Context
-from app.models.contract import every_item
+from app.models.contract import HALF_WIDTH, every_item
 from app.models.registry import Spec, algorithm
 from app.snapshots import store
 from tests.support.generated import feedback, matrix
@@ -159,14 +159,21 @@ def test_similar_scores_every_item(name):
         assert np.isfinite(scores).all()
 
 
-def test_a_spread_if_given_covers_most_ratings(name):
+def test_deviations_if_given_cover_most_ratings_and_have_a_batch_form(name):
     model, test = trial(name).model, trial(name).test
-    covered = []
-    for history in map(test.history, np.unique(test.users).tolist()):
-        if spread := model.spread(model.user_state(history.user), history.items, history.times):
-            assert (spread.std > 0).all()
-            covered.extend((spread.low <= history.values) & (history.values <= spread.high))
-    assert not covered or np.mean(covered) > 0.75
+    pairs = test.users, test.items, test.times
+    together = model.pair_std(*pairs)
+    apart = [
+        model.std(model.user_state(history.user), history.items, history.times)
+        for history in map(test.history, np.unique(test.users).tolist())
+    ]
+    if together is None:
+        assert all(own is None for own in apart)
+    else:
+        np.testing.assert_allclose(np.concatenate(apart), together, rtol=1e-5)
+        assert (together > 0).all()
+        misses = np.abs(model.score_pairs(*pairs) - test.values)
+        assert np.mean(misses <= HALF_WIDTH * together) > 0.75
 
 
 def test_answering_changes_nothing(name):

@@ -85,7 +85,8 @@ def answers(model, data, time=NOW):
         base, contributions = model.explain(state, history, 0, time)
         parts += [model.score(state, items, times), model.score_all(state, time)]
         parts += [*model.top_n(state, time, allowed, history.items, 5), [base], contributions]
-        parts += model.spread(state, items, times) or ()
+        if (deviations := model.std(state, items, times)) is not None:
+            parts.append(deviations)
     return np.concatenate(parts, dtype=np.float64)
 
 

@@ -12,7 +12,7 @@ from app import answers, limits
 from app.api.fields import Id, Strict
 from app.api.route import Routes, TheService
 from app.api.routes.catalogue import describe_item
-from app.data.feedback import RATING
+from app.data.feedback import RATING, as_written
 from app.data.timestamps import MICROSECONDS, iso_time
 from app.db.demo import load_demo
 from app.serving.insights.census import Bar, LongTail, Timeline
@@ -133,8 +133,7 @@ def _moment(mirror: Mirror, row: np.void) -> Moment:
     item, time = mirror.catalogue.items[row["item"]], float(row["time"])
     timestamp = None if math.isnan(time) else iso_time(round(time * MICROSECONDS))
     moment: Moment = {"item": item.id, "title": item.title, "timestamp": timestamp}
-    # By way of text, float32's 0.1 comes out as 0.1.
-    value = float(str(row["value"]))
+    [value] = as_written(np.atleast_1d(row["value"]))
     if row["type"] == RATING:
         return {**moment, "rating": value}
     return {**moment, "type": mirror.feedback.types.types[row["type"] - 1].name, "value": value}

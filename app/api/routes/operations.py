@@ -8,9 +8,10 @@ from app import answers
 from app.api.observing import render_metrics
 from app.api.route import Routes, TheService
 from app.api.routes.feedback import describe_types
-from app.db import event_types, stats
+from app.db import stats
 from app.errors import UnavailableError
 from app.files.findings import FeedbackSummary, describe_findings
+from app.serving.insights.tally import count_feedback
 
 routes = Routes("Operations")
 
@@ -19,24 +20,27 @@ routes = Routes("Operations")
 def get_stats(service: TheService) -> answers.Stats:
     """What is stored, the rules in force, and anything in the data that is worth a look."""
     with service.database.read() as reader:
-        counts, types = stats.count_all(reader), event_types.read_types(reader)
+        users, items = stats.count_accounts(reader), stats.count_items(reader)
         revision = reader.state.revision
-    by_rating = counts.by_rating
-    ratings, events = sum(by_rating.values()), sum(counts.by_event_type.values())
+    service.mirror.catch_up()
+    tally, types = count_feedback(service.mirror.feedback.histories), service.mirror.feedback.types
+    by_rating = dict(sorted(tally.by_rating.items()))
+    by_type = {name: tally.by_type[key] for name, key in types.keys.items() if tally.by_type[key]}
+    ratings, events = sum(by_rating.values()), sum(by_type.values())
     declared = service.scale.bounds is not None
     scale = service.scale.for_histogram(np.array([*by_rating]), np.array([*by_rating.values()]))
     known = declared or ratings > 0
-    summary = FeedbackSummary(ratings + events, counts.users, by_rating, counts.in_the_future)
+    summary = FeedbackSummary(ratings + events, users, by_rating, tally.in_the_future)
     return {
-        "users": counts.users,
-        "items": counts.items,
+        "users": users,
+        "items": items,
         "ratings": ratings,
         "events": events,
         "revision": revision,
         "scale": {"low": scale.low, "high": scale.high, "declared": declared} if known else None,
         "like_threshold": scale.threshold if known else None,
         "event_types": describe_types(types),
-        "events_by_type": counts.by_event_type,
+        "events_by_type": by_type,
         "findings": describe_findings(summary),
     }
 

@@ -4,6 +4,7 @@ import asyncio
 import time
 from typing import Annotated
 
+import numpy as np
 from fastapi import Query
 from pydantic import Field
 
@@ -12,9 +13,11 @@ from app.api.fields import Id, ModelName, Revision, Strict
 from app.api.observing import answers_from, count_answers
 from app.api.route import Routes, TheService
 from app.api.rows import PairRow, Rows, seconds
+from app.compute.pool import Pool
 from app.data.timestamps import Timestamp
 from app.db.models import DEFAULT_RATING_MODEL
-from app.serving.predicting import predict
+from app.serving.predicting import predict, predict_pairs
+from app.serving.viewer import LiveModel
 
 routes = Routes("Scoring")
 
@@ -40,7 +43,7 @@ async def predict_one(
 ) -> answers.OnePrediction:
     """The rating that a user would give an item. An unknown one gets a marked fallback."""
     live = await service.live(query.model, query.revision)
-    [prediction] = predict(live, [(query.user, query.item, seconds(query.timestamp, time.time()))])
+    [prediction] = predict(live, query.user, [query.item], [seconds(query.timestamp, time.time())])
     answers_from(live.name, prediction["source"]).inc()
     return {**prediction, **live.heading()}
 
@@ -48,8 +51,15 @@ async def predict_one(
 @routes.add("POST /predict", "read", body={"pairs": [{"user": "1", "item": "50"}]})
 async def predict_many(service: TheService, body: PredictRequest) -> answers.Predictions:
     """Ratings for many pairs, in the order given and all from one version."""
-    live, now = await service.live(body.model, body.revision), time.time()
-    pairs = [(p["user"], p["item"], seconds(p.get("timestamp"), now)) for p in body.pairs]
-    predictions = await asyncio.to_thread(predict, live, pairs)
-    count_answers(live.name, predictions)
+    live = await service.live(body.model, body.revision)
+    predictions = await asyncio.to_thread(_predict_rows, live, body.pairs, service.pool)
     return {**live.heading(), "predictions": predictions}
+
+
+def _predict_rows(live: LiveModel, rows: list[PairRow], pool: Pool) -> list[answers.Prediction]:
+    now = time.time()
+    users, items = [row["user"] for row in rows], [row["item"] for row in rows]
+    times = np.array([seconds(row.get("timestamp"), now) for row in rows])
+    predictions = predict_pairs(live, users, items, times, pool)
+    count_answers(live.name, predictions)
+    return predictions

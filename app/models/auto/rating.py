@@ -29,11 +29,11 @@ from app.models.bayesian.algorithm import (
     describe_drifts,
     sample,
 )
-from app.models.bayesian.model import COVERAGE, HALF_WIDTH, Bayesian
+from app.models.bayesian.model import Bayesian
 from app.models.bayesian.posterior import Posterior, merge_posteriors
 from app.models.blends.linear import fit_weighting
 from app.models.context import Context
-from app.models.contract import Algorithm
+from app.models.contract import COVERAGE, HALF_WIDTH, Algorithm
 from app.models.holdout import HOLDOUT_BYTES_PER_ROW, hold_out, rms
 from app.models.params import Params
 
@@ -131,7 +131,7 @@ def _choose(data: Interactions, params: AutoRatingParams, context: Context) -> R
     rank = _rank([member.params for member in members], data)
     model = merge_posteriors(posteriors, weights, rank, holdout.train)
     errors = holdout.predictions([model])[:, 0] - test.values
-    misses = np.abs(errors) / model.pair_deviations(test.users, test.items, test.times)
+    misses = np.abs(errors) / model.pair_std(test.users, test.items, test.times)
     findings = {
         "members": members,
         "dropped": dropped,

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
-from statistics import NormalDist
 from typing import NamedTuple
 
 import numpy as np
@@ -17,11 +16,8 @@ from app.models.bayesian.regression import Regression
 from app.models.bayesian.tastes import Tastes, taste_from
 from app.models.bayesian.trained_rows import TrainedRows
 from app.models.bayesian.uncertainty import Uncertainty
-from app.models.contract import Explanation, Model, Spread, every_item
+from app.models.contract import Explanation, Model, every_item
 from app.models.factors.model import Taste
-
-COVERAGE = 0.9
-HALF_WIDTH = NormalDist().inv_cdf((1 + COVERAGE) / 2)  # in standard deviations
 
 
 class Belief(NamedTuple):
@@ -153,14 +149,11 @@ class Bayesian(Model[Belief]):
     def similar(self, items: Indices, time: float) -> Floats:
         return self.tastes.similar(items, time)
 
-    def spread(self, state: Belief, items: Indices, times: Doubles) -> Spread:
+    def std(self, state: Belief, items: Indices, times: Doubles) -> Floats:
         moods = self.user_paths.open_variances(self._moods(state, times))
-        std = self.stretch * self.uncertainty.deviations(state.noise, state.doubt, items, moods)
-        scores, reach = self.score(state, items, times), HALF_WIDTH * std
-        return Spread(std, scores - reach, scores + reach)
+        return self.stretch * self.uncertainty.deviations(state.noise, state.doubt, items, moods)
 
-    def pair_deviations(self, users: Indices, items: Indices, times: Doubles) -> Floats:
-        """The batch form of the spread's `std`, for users as trained."""
+    def pair_std(self, users: Indices, items: Indices, times: Doubles) -> Floats:
         noises, doubts = self.uncertainty.user_noises[users], self.uncertainty.user_doubts[users]
         moods = self.user_paths.open_variances(self.user_paths.read(users, times))
         return self.stretch * self.uncertainty.deviations(noises, doubts, items, moods)

@@ -18,7 +18,7 @@ from app.models.blends.members import Blend
 from app.models.blends.network import Network, fit_network
 from app.models.blends.weighted import States, WeightedSum
 from app.models.context import Context
-from app.models.contract import Explanation, Model, Spread
+from app.models.contract import Explanation, Model
 from app.models.holdout import rms
 from app.models.params import search
 
@@ -117,12 +117,11 @@ class NeuralBlend(Model[Blended]):
     def similar(self, items: Indices, time: float) -> Floats:
         return self.linear.similar(items, time)
 
-    def spread(self, state: Blended, items: Indices, times: Doubles) -> Spread | None:
-        spread = self.linear.spread(state.states, items, times)
-        if spread is None:
-            return None
-        shift = self.score(state, items, times) - self.linear.score(state.states, items, times)
-        return Spread(spread.std, spread.low + shift, spread.high + shift)
+    def std(self, state: Blended, items: Indices, times: Doubles) -> Floats | None:
+        return self.linear.std(state.states, items, times)
+
+    def pair_std(self, users: Indices, items: Indices, times: Doubles) -> Floats | None:
+        return self.linear.pair_std(users, items, times)
 
     def details(self) -> dict[str, JsonValue]:
         return self.findings

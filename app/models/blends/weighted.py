@@ -9,7 +9,7 @@ from pydantic import JsonValue
 from app.data.interactions import History
 from app.data.storable import storable
 from app.kernels.shared.arrays import Doubles, Floats, Indices
-from app.models.contract import Explanation, Model, Spread
+from app.models.contract import Explanation, Model
 
 States = tuple[Any, ...]  # one for each member
 
@@ -69,21 +69,19 @@ class WeightedSum(Model[States]):
     def similar(self, items: Indices, time: float) -> Floats:
         return blend_similar(self.members, self.weights, items, time)
 
-    def spread(self, state: States, items: Indices, times: Doubles) -> Spread | None:
-        """The mean spread of the members that have one, moved to lie around the blend's scores."""
-        widths = []
-        for member, own in self.paired(state):
-            if spread := member.spread(own, items, times):
-                centres = member.score(own, items, times)
-                widths.append((spread.std, spread.low - centres, spread.high - centres))
-        if not widths:
-            return None
-        std, below, above = np.mean(widths, axis=0)
-        scores = self.score(state, items, times)
-        return Spread(std, scores + below, scores + above)
+    def std(self, state: States, items: Indices, times: Doubles) -> Floats | None:
+        return _mean_of_known(member.std(own, items, times) for member, own in self.paired(state))
+
+    def pair_std(self, users: Indices, items: Indices, times: Doubles) -> Floats | None:
+        return _mean_of_known(member.pair_std(users, items, times) for member in self.members)
 
     def details(self) -> dict[str, JsonValue]:
         return self.findings
+
+
+def _mean_of_known(deviations: Iterable[Floats | None]) -> Floats | None:
+    known = [own for own in deviations if own is not None]
+    return np.mean(known, axis=0) if known else None
 
 
 def blend_similar(

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.typing import NDArray
 from typing_extensions import TypedDict
 
-from app.data.feedback import RATING, Feedback
+from app.data.feedback import RATING, Feedback, as_written
 from app.kernels.shared.arrays import Doubles, Floats, Integers
 
 Period = Literal["hour", "day", "week", "month", "year"]
@@ -125,13 +125,12 @@ def _periods(first: np.datetime64, last: np.datetime64) -> tuple[Period, NDArray
 def _histogram(ratings: Floats) -> list[Bar]:
     distinct, counts = np.unique(ratings, return_counts=True)
     if len(distinct) <= _MOST_BARS:
-        # By way of text, float32's 0.1 comes out as 0.1.
-        lows = highs = distinct.astype(str).astype(np.float64)
+        lows = highs = as_written(distinct)
     else:
         counts, edges = np.histogram(distinct.astype(np.float64), _MOST_BARS - 1, weights=counts)
-        lows, highs = edges[:-1], edges[1:]
+        lows, highs = edges[:-1].tolist(), edges[1:].tolist()
     return [
-        {"low": float(low), "high": float(high), "ratings": int(count)}
+        {"low": low, "high": high, "ratings": int(count)}
         for low, high, count in zip(lows, highs, counts, strict=True)
     ]
 

@@ -51,7 +51,7 @@ def test_it_beats_bias_svd_and_keeps_an_honest_spread():
     model, train, test, _ = chosen()
     assert rmse(model, test) < rmse(fit("bias_svd", train), test)
     rows = test.users, test.items, test.times
-    misses = np.abs(model.score_pairs(*rows) - test.values) / model.pair_deviations(*rows)
+    misses = np.abs(model.score_pairs(*rows) - test.values) / model.pair_std(*rows)
     assert 0.87 < np.mean(misses < 1.645) < 0.93
 
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from app.models.blends.weighted import WeightedSum
-from app.models.contract import Spread, every_item
+from app.models.contract import every_item
 from app.models.popular import Popular
 from tests.support.generated import matrix, tastes
 from tests.support.trials import NOW, fit
@@ -19,13 +19,8 @@ class Fixed(Popular):
     def similar(self, items, time):
         return self.scores
 
-    def spread(self, state, items, times):
-        if self.width is None:
-            return None
-        scores = self.scores[items]
-        return Spread(
-            np.full_like(scores, self.width), scores - self.width, scores + 2 * self.width
-        )
+    def std(self, state, items, times):
+        return self.width and np.full(len(items), self.width, np.float32)
 
 
 def fixed(*scores, width=None):
@@ -51,8 +46,8 @@ def test_likeness_is_blended_in_common_units():
     np.testing.assert_allclose(likeness[1:], [0.75, 0.25, 0.5])
 
 
-def test_a_spread_lies_around_the_blend():
+def test_deviations_are_the_mean_of_the_members_that_have_them():
     asked = every_item(2), np.full(2, NOW)
     model = blend([fixed(1, 2, width=1), fixed(3, 6), fixed(0, 0, width=3)], [0.5, 0.5, 0])
-    np.testing.assert_allclose(model.spread(model.user_state(0), *asked), [[2, 2], [0, 2], [6, 8]])
-    assert blend([fixed(1, 2)], [1]).spread((None,), *asked) is None
+    np.testing.assert_allclose(model.std(model.user_state(0), *asked), [2, 2])
+    assert blend([fixed(1, 2)], [1]).std((None,), *asked) is None
