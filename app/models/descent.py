@@ -50,6 +50,10 @@ def recorded_losses() -> Iterator[list[list[float]]]:
         _curves.reset(token)
 
 
+def record_losses(*curves: list[float]) -> None:
+    _curves.get([]).extend(curves)
+
+
 class Descent:
     """The `spare` rows form the last tile of each block, so that they can be treated apart."""
 
@@ -58,7 +62,7 @@ class Descent:
     ) -> None:
         self._pool = pool
         self._losses: list[float] = []
-        _curves.get([]).append(self._losses)
+        record_losses(self._losses)
         bands = _count_bands(len(data))
         side = max(
             _TILE_SIDE, math.sqrt(data.n_users * data.n_items * _LEAST_TILE_ROWS / len(data))
@@ -74,6 +78,7 @@ class Descent:
         tiles[spare] += per_block - 1 - tiles[spare] % per_block
         starts = starts_from(count_labels(tiles, bands * bands * per_block))
         self._order = sort_by_label(tiles, starts)
+        del tiles
 
         blocks = [starts[k * per_block : (k + 1) * per_block + 1] for k in range(bands * bands)]
         seeds = rng.integers(2**64, size=len(blocks), dtype=np.uint64)

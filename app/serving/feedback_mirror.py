@@ -4,7 +4,7 @@ import numpy as np
 import structlog
 
 from app.data.event_types import EventTypes
-from app.data.feedback import NO_FEEDBACK
+from app.data.feedback import NO_FEEDBACK, RECORD
 from app.data.histories import Checkpoint, Histories
 from app.db import feed
 from app.db.event_types import read_types
@@ -13,6 +13,8 @@ from app.errors import SnapshotError
 from app.snapshots.shelf import Shelf
 
 log = structlog.get_logger()
+
+_ROWS_IN_MEMORY = 2**24
 
 
 class FeedbackMirror:
@@ -40,6 +42,13 @@ class FeedbackMirror:
             rows += len(changes.rows)
         self.histories, self.rows_past_checkpoint = histories, rows
         self._checkpoint = state.checkpoint
+
+    def flatten(self) -> Checkpoint:
+        """Go on from one array of all rows, so that none is held twice. Only for a lone reader."""
+        histories, large = self.histories, self.histories.rows_to_gather > _ROWS_IN_MEMORY
+        rows = self._shelf.join(histories.blocks(), RECORD) if large else histories.everything()
+        self.histories = Histories(histories.checkpoint(rows))
+        return self.histories.base
 
     def _start_afresh(self, state: State) -> Histories:
         if state.checkpoint is not None:

@@ -1,12 +1,16 @@
 """The folder that holds all snapshots, each under a name that is never used twice."""
 
 import shutil
+import tempfile
 import uuid
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
+from app.kernels.shared.arrays import Records
 from app.snapshots import store
 
 
@@ -21,6 +25,14 @@ class Shelf:
 
     def load(self, name: str) -> Any:
         return store.load(self.folder / name)
+
+    def join(self, blocks: Iterable[Records], dtype: np.dtype[np.void]) -> Records:
+        """The blocks as one array in a file with no name, which the system can page out."""
+        self.folder.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryFile(dir=self.folder) as file:
+            file.writelines(block.view(np.uint8).data for block in blocks)
+            file.flush()
+            return np.asarray(np.memmap(file, dtype, "c")) if file.tell() else np.empty(0, dtype)
 
     def has(self, name: str) -> bool:
         return (self.folder / name).exists()

@@ -51,7 +51,7 @@ class Checkpointer:
 
     def _renew(self) -> None:
         shop, feedback = self._shop, self._shop.feedback
-        checkpoint = feedback.histories.checkpoint()
+        checkpoint = feedback.flatten()
         snapshot = shop.shelf.add(checkpoint)
         try:
             with shop.database.write() as writer:

@@ -45,7 +45,7 @@ class Workshop:
 
     def data(self) -> tuple[Feedback, Rules]:
         scale = ScalePolicy(self.settings.scale, self.settings.like_threshold)
-        return self.feedback.histories.everything(), Rules(self.feedback.types, scale)
+        return self.feedback.flatten().rows, Rules(self.feedback.types, scale)
 
     def context(self, running: RunningJob) -> Context:
         crew = running.resources.enter_context(closing(crew_at(self.settings.dask_scheduler)))

@@ -8,6 +8,8 @@ from app.data.feedback import NO_FEEDBACK, RECORD
 from app.data.storable import storable
 from app.errors import SnapshotError
 from app.snapshots import store
+from app.snapshots.shelf import Shelf
+from tests.support.generated import feedback
 
 
 @storable
@@ -32,6 +34,14 @@ def test_a_value_comes_back_whole_with_shared_arrays_stored_once(folder):
     assert inner.parts[1].shape == (0, 3)
     np.testing.assert_array_equal(large, np.arange(100_000))
     assert sorted(path.name for path in folder.iterdir()) == ["0.npy", "1.npy", "manifest.json"]
+
+
+def test_joined_blocks_suit_the_kernels_and_leave_no_file(tmp_path):
+    rows, shelf = feedback([1, 2, 3], [1, 1, 1], [3, 4, 5]), Shelf(tmp_path)
+    joined = shelf.join([rows[:1], rows[:0], rows[1:]], RECORD)
+    assert (joined.tobytes(), numba.typeof(joined)) == (rows.tobytes(), numba.typeof(rows))
+    assert len(shelf.join([], RECORD)) == 0
+    assert list(tmp_path.iterdir()) == []
 
 
 def test_a_mapped_array_suits_the_kernels_and_never_writes_through(folder):

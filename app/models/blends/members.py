@@ -12,7 +12,7 @@ from app.data.interactions import Interactions
 from app.data.storable import stored_bytes
 from app.models.context import Context
 from app.models.contract import Algorithm, Model, Task
-from app.models.descent import _curves, recorded_losses
+from app.models.descent import record_losses, recorded_losses
 from app.models.registry import Spec
 
 MOST_MEMBERS = 32  # those of inner blends included
@@ -109,7 +109,7 @@ def fit_members(
     shared = context.crew.share(data)
     tasks = [(shared, one, _earlier(context, one, place)) for place, one in enumerate(members)]
     fits = context.run_tasks(_fit_member, tasks, size=stored_bytes)
-    _curves.get([]).extend(curve for _, curves in fits for curve in curves)
+    record_losses(*(curve for _, curves in fits for curve in curves))
     return tuple(model for model, _ in fits)
 
 
