@@ -1,19 +1,29 @@
 """One JSON object a line, or plain words on a terminal. Libraries' records take the same form."""
 
 import logging
+import os
 import sys
+from contextlib import suppress
+from datetime import UTC, datetime
 from typing import Any
 
 import structlog
 from pydantic_core import to_json
 
 
+class _StandardError:
+    """One write for each line, so that processes' lines never mix."""
+
+    def msg(self, line: str) -> None:
+        # A log on a full disk must not stop the work that it describes.
+        with suppress(OSError):
+            os.write(sys.stderr.fileno(), f"{line}\n".encode(errors="replace"))
+
+    debug = info = warning = error = critical = msg
+
+
 def configure_logs(level: str) -> None:
-    stamps: list[Any] = [
-        structlog.processors.add_log_level,
-        structlog.processors.TimeStamper("iso"),
-        structlog.processors.format_exc_info,
-    ]
+    stamps: list[Any] = [_stamp, structlog.processors.format_exc_info]
     renderer = (
         structlog.dev.ConsoleRenderer(sort_keys=False, repr_native_str=True)
         if sys.stderr.isatty()
@@ -22,7 +32,7 @@ def configure_logs(level: str) -> None:
     structlog.configure(
         processors=[*stamps, renderer],
         wrapper_class=structlog.make_filtering_bound_logger(level),
-        logger_factory=structlog.WriteLoggerFactory(sys.stderr),
+        logger_factory=_StandardError,
         cache_logger_on_first_use=True,
     )
     handler = logging.StreamHandler()
@@ -30,6 +40,12 @@ def configure_logs(level: str) -> None:
         structlog.stdlib.ProcessorFormatter(processor=renderer, foreign_pre_chain=stamps)
     )
     logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+
+
+def _stamp(_logger: object, level: str, record: dict[str, Any]) -> dict[str, Any]:
+    """The time stays an object, which the renderer writes far faster than Python would."""
+    record["level"], record["timestamp"] = level, datetime.now(UTC)
+    return record
 
 
 def _as_json(_logger: object, _level: str, record: Any) -> str:

@@ -57,6 +57,8 @@ _TOPICS = (
     operations,
 )
 _THREADS = 32
+# At the default, a large answer is walked through many times while it is being built.
+_OBJECTS_PER_COLLECTION = 100_000
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -69,6 +71,7 @@ def create_app(settings: Settings) -> FastAPI:
         access = Access(service)
         access.ensure_admin_key()
         gc.freeze()  # so that no collection has to walk through the libraries
+        gc.set_threshold(_OBJECTS_PER_COLLECTION)
         yield {"service": service, "access": access, "explorer": Explorer(service.mirror)}
         service.stop()
 

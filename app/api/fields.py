@@ -6,6 +6,8 @@ from pydantic import AfterValidator, BaseModel, ConfigDict, Field, PlainValidato
 
 from app import limits
 
+_SHORT_NUMBER = 10 ** (limits.ID_LENGTH - 1)
+
 
 class Strict(BaseModel):
     """A misspelt name is refused, never ignored."""
@@ -20,6 +22,8 @@ def _without_nul(text: str) -> str:
 
 
 def _read_id(given: object) -> str:
+    if type(given) is int and -_SHORT_NUMBER < given < _SHORT_NUMBER:
+        return str(given)
     if type(given) is int or (type(given) is float and given.is_integer() and abs(given) < 2**53):
         given = str(int(given))
     if type(given) is not str:

@@ -35,5 +35,6 @@ def refuse_wide_objects(given: object) -> None:
             raise InvalidInputError(f"An object in the body has over {OBJECT_FIELDS:,} fields")
         if max(map(len, chain.from_iterable(objects)), default=0) > FIELD_NAME_LENGTH:
             raise InvalidInputError(f"A field's name has over {FIELD_NAME_LENGTH:,} characters")
-        members = chain.from_iterable(v.values() if type(v) is dict else v for v in level)
+        lists = [value for value in level if type(value) is list]
+        members = chain.from_iterable(chain(lists, map(dict.values, objects)))
         level = [member for member in members if type(member) in _CONTAINERS]

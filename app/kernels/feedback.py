@@ -3,7 +3,7 @@
 import numpy as np
 
 from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers, Mask, Records
-from app.kernels.shared.jit import inline, kernel
+from app.kernels.shared.jit import brief, inline, kernel
 
 
 @inline
@@ -64,7 +64,7 @@ def _first_row_from(rows: Records, user: int) -> int:
     return low
 
 
-@kernel
+@brief
 def span_of_users(rows: Records, first: int, end: int) -> tuple[int, int]:
     return _first_row_from(rows, first), _first_row_from(rows, end)
 
@@ -78,7 +78,7 @@ def user_starts(rows: Records) -> Integers:
     return starts
 
 
-@kernel
+@brief
 def hidden_items(
     rows: Records, hide_seconds: Doubles, min_values: Floats, now: float, item_index: Integers
 ) -> Indices:

@@ -89,8 +89,6 @@ def best_products(
 
 @kernel
 def best_products_for_each(
-    first: int,
-    end: int,
     tastes: tuple[Floats, Doubles],
     factors: Floats,
     biases: Floats,
@@ -101,9 +99,9 @@ def best_products_for_each(
     best: tuple[Indices, Floats, Integers],
     lanes: Lanes,
 ) -> None:
-    """`best_products` for a range of vectors and offsets. `best` gets items, scores and counts."""
+    """`best_products` for each vector and offset. `best` gets items, scores and counts."""
     (vectors, offsets), (starts, hidden_items), (items, scores, counts) = tastes, hidden, best
-    for row in range(first, end):
+    for row in range(len(vectors)):
         own_items, own_scores = best_products(
             vectors[row], offsets[row], factors, biases, order, bounds, allowed,
             hidden_items[starts[row] : starts[row + 1]], items.shape[1], lanes,

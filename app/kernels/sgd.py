@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from app.kernels.shared.arrays import Floats, Indices
+from app.kernels.shared.instructions import prefetch
 from app.kernels.shared.jit import inline, kernel
-from app.kernels.shared.vectors import Lanes, width
+from app.kernels.shared.vectors import Lanes, prefetch_row, width
 
 # The columns of a side's `terms`, which sit together so that one cache line serves a row.
 BIAS, BIAS_PENALTY, FACTOR_PENALTY = range(3)
@@ -21,6 +22,9 @@ WITH_USERS, WITH_ITEMS, WITH_BOTH = range(3)
 CURVATURE = 3
 # The planes of its users' factors, x and g, and of its items', s and h.
 PAIR, TRIPLE = range(2)
+
+# A step is too long for the processor to look past, so later rows are fetched by hand.
+_AHEAD = 14
 
 
 class Variations(NamedTuple):
@@ -147,6 +151,10 @@ def descend(
     variation = np.empty(width(lanes), np.float32)
     loss = 0.0
     for n in range(len(users)):
+        later = min(n + _AHEAD, len(users) - 1)
+        prefetch_row(user_factors, users[later], lanes)
+        prefetch_row(item_factors, items[later], lanes)
+        prefetch(user_terms, users[later] * TERMS)
         u, i = users[n], items[n]
         if variations is not None:
             _sum_variations(variations, n, variation, lanes)

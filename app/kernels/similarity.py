@@ -33,6 +33,18 @@ def count_meetings(rows: _Rows, column_starts: Integers) -> Integers:
     return meetings
 
 
+@kernel
+def row_norms(rows: _Rows) -> Floats:
+    starts, _, values = rows
+    norms = np.empty(len(starts) - 1, np.float32)
+    for row in range(len(norms)):
+        squares = 0.0
+        for position in range(*_span(starts, row)):
+            squares += np.float64(values[position]) ** 2
+        norms[row] = np.sqrt(squares)
+    return norms
+
+
 @inline
 def _prefetch_ahead(columns: Indices, n: int, transposed: _Rows) -> None:
     """On large data, waiting for each column to arrive takes longer than adding it up."""

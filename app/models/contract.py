@@ -10,7 +10,6 @@ from typing import Any, Generic, Literal, NamedTuple, TypeVar
 import numpy as np
 from pydantic import JsonValue
 
-from app.compute.pool import Pool
 from app.data.interactions import History, Interactions
 from app.data.storable import arrays_in
 from app.errors import TrainingError
@@ -95,13 +94,7 @@ class Model(ABC, Generic[State]):
         return select_best(self.score_all(state, time), allowed, hidden, n)
 
     def top_n_block(
-        self,
-        states: Sequence[State],
-        time: float,
-        allowed: Mask,
-        hidden: Sequence[Indices],
-        n: int,
-        pool: Pool,
+        self, states: Sequence[State], time: float, allowed: Mask, hidden: Sequence[Indices], n: int
     ) -> Picks:
         """The batch form of `top_n`, for at least one state."""
         picks = Picks.empty(len(states), n)

@@ -15,6 +15,7 @@ from app.serving.listing import Lister
 from app.serving.service import Service
 
 _PAGE_ROWS = 2_000
+_LISTED_ROWS = 20_000
 
 Rows = Iterable[Sequence[Any]]
 
@@ -54,9 +55,9 @@ def _listed_rows(lister: Lister, active_since: float | None, pool: Pool) -> Rows
         if active_since is None
         or (live.mirror.feedback.histories.of(key)["time"] >= active_since).any()
     )
-    while block := list(islice(accounts, max(_PAGE_ROWS // lister.rules.n, 1))):
-        pages = lister.pages([live.viewer(key) for key, _ in block], [()] * len(block), pool)
-        for (_, user), page in zip(block, pages, strict=True):
+    while block := list(islice(accounts, max(_LISTED_ROWS // lister.rules.n, 1))):
+        pages = lister.pages([key for key, _ in block], [()] * len(block), pool)
+        for (_, user), (_, page) in zip(block, pages, strict=True):
             for rank, listed in enumerate(page, 1):
                 yield user, rank, listed["item"], listed["score"]
 

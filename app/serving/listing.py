@@ -3,12 +3,12 @@
 import time
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import compress
+from itertools import chain, compress
 from typing import NamedTuple
 
 import numpy as np
 
-from app.answers import ListedItem
+from app.answers import ListedItem, Source
 from app.compute.pool import Pool
 from app.kernels.shared.arrays import Doubles, Indices, Integers
 from app.serving.filters import Filter
@@ -17,6 +17,7 @@ from app.serving.shortlist import Shortlist
 from app.serving.viewer import LiveModel, Viewer
 
 _NO_KEYS = np.zeros(0, np.int64)
+_BLOCK_USERS = 256
 
 
 @dataclass(slots=True)
@@ -66,13 +67,23 @@ class Lister:
         return self._show(viewer, self.rank(viewer, self.rules.offset + self.rules.n, exclude))
 
     def pages(
-        self, viewers: Sequence[Viewer], excludes: Sequence[Sequence[str]], pool: Pool
-    ) -> Iterator[list[ListedItem]]:
-        """The batch form of `page`. Those who share the model and the shortlist go together."""
+        self, users: Sequence[int], excludes: Sequence[Sequence[str]], pool: Pool
+    ) -> list[tuple[Source, list[ListedItem]]]:
+        """The batch form of `page`, by key. One block is scored while the next is prepared."""
+        firsts = range(0, len(users), _BLOCK_USERS)
+        blocks = [slice(first, first + _BLOCK_USERS) for first in firsts]
+        paged = pool.map(lambda block: self._page_block(users[block], excludes[block]), blocks)
+        return list(chain.from_iterable(paged))
+
+    def _page_block(
+        self, users: Sequence[int], excludes: Sequence[Sequence[str]]
+    ) -> list[tuple[Source, list[ListedItem]]]:
+        """Those who share the model and the shortlist go together."""
         model, items = self.live.recommender.model, self.live.recommender.items
+        viewers = list(map(self.live.viewer, users))
         length, asked = self.rules.offset + self.rules.n, list(zip(viewers, excludes, strict=True))
         shares = [viewer.model is model and self.rules.min_rating is None for viewer in viewers]
-        picked: Iterator[tuple[list[int], list[float], int]] = iter(())
+        picked: Iterator[Ranking] = iter(())
         if together := list(compress(asked, shares)):
             picks = model.top_n_block(
                 [viewer.state for viewer, _ in together],
@@ -80,25 +91,24 @@ class Lister:
                 self.shortlist.ranked,
                 [self._hidden(viewer, exclude, items.by_key) for viewer, exclude in together],
                 min(length, len(items)),
-                pool,
             )
             columns = items.keys.take(picks.items), picks.scores, picks.counts
-            picked = zip(*(column.tolist() for column in columns), strict=True)
+            picked = map(Ranking, *(column.tolist() for column in columns))
+        pages = []
         for (viewer, exclude), shared in zip(asked, shares, strict=True):
-            if shared and (ranking := Ranking(*next(picked))).ranked == length:
-                yield self._show(viewer, ranking)
-            else:
-                yield self.page(viewer, exclude)
+            whole = shared and (ranking := next(picked)).ranked == length
+            page = self._show(viewer, ranking) if whole else self.page(viewer, exclude)
+            pages.append((viewer.source, page))
+        return pages
 
     def _show(self, viewer: Viewer, ranking: Ranking) -> list[ListedItem]:
         (keys, scores, ranked), first, items = ranking, self.rules.offset, self._catalogue.items
-        page = []
-        for key, score in zip(keys[first:], scores[first:], strict=True):
-            item = items[key]
-            listed: ListedItem = {"item": item.id, "score": score}
-            if item.title is not None:
-                listed["title"] = item.title
-            page.append(listed)
+        page: list[ListedItem] = [
+            {"item": item.id, "score": score}
+            if (item := items[key]).title is None
+            else {"item": item.id, "score": score, "title": item.title}
+            for key, score in zip(keys[first:], scores[first:], strict=True)
+        ]
         for listed in page[max(ranked - first, 0) :]:
             listed["filler"] = True
         if self.rules.with_rating and page:

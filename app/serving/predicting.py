@@ -9,7 +9,7 @@ from app.answers import Prediction
 from app.compute.pool import Pool
 from app.data.scale import Scale
 from app.errors import InvalidInputError
-from app.kernels.shared.arrays import Doubles, Floats, Integers
+from app.kernels.shared.arrays import Doubles, Integers
 from app.models.contract import HALF_WIDTH
 from app.serving.viewer import LiveModel, Viewer
 
@@ -47,10 +47,16 @@ def predict(
     scale = recommender.lens.scale
     if met:
         question = viewer.state, np.array(indices, np.uint32), np.array(met_times)
-        _fill_in(met, viewer.model.score(*question), viewer.model.std(*question), scale)
+        scores = viewer.model.score(*question).tolist()
+        for prediction, score in zip(met, scores, strict=True):
+            prediction["rating"] = scale.clip(score)
+        if (stds := viewer.model.std(*question)) is not None:
+            _add_intervals(met, scores, stds.tolist(), scale)
     if unmet:
         strangers, keys, unmet_times = zip(*unmet, strict=True)
-        _fill_in(strangers, _guess(viewer, keys, max(unmet_times)), None, scale)
+        guesses = _guess(viewer, keys, max(unmet_times))
+        for prediction, score in zip(strangers, guesses, strict=True):
+            prediction["rating"] = scale.clip(score)
     return predictions
 
 
@@ -63,25 +69,26 @@ def predict_pairs(
     user_indices = live.indices_as_trained(live.mirror.users.find_all(users))
     item_indices = recommender.items.find_all(live.mirror.catalogue.find_all(items))
     as_trained = (user_indices >= 0) & (item_indices >= 0)
-    predictions: list[Prediction] = [
-        {"user": user, "item": item, "rating": 0, "source": "model"}
-        for user, item in zip(users, items, strict=True)
-    ]
+    scores, stds = np.zeros(len(users)), np.full(len(users), np.nan)
 
-    def predict_block(rows: Integers) -> None:
+    def score_block(rows: Integers) -> None:
         asked = user_indices[rows].astype(np.uint32), item_indices[rows].astype(np.uint32)
-        _fill_in(
-            [predictions[row] for row in rows.tolist()],
-            model.score_pairs(*asked, times[rows]),
-            model.pair_std(*asked, times[rows]),
-            recommender.lens.scale,
-        )
+        scores[rows] = model.score_pairs(*asked, times[rows])
+        if (found := model.pair_std(*asked, times[rows])) is not None:
+            stds[rows] = found
 
     # A model is quickest when a user's pairs are in one block.
     by_user = np.argsort(user_indices)
     together = by_user[as_trained[by_user]]
     firsts = range(0, len(together), _BLOCK_PAIRS)
-    pool.map(predict_block, (together[first : first + _BLOCK_PAIRS] for first in firsts))
+    pool.map(score_block, (together[first : first + _BLOCK_PAIRS] for first in firsts))
+
+    predictions: list[Prediction] = [
+        {"user": user, "item": item, "rating": rating, "source": "model"}
+        for user, item, rating in zip(users, items, recommender.clip(scores).tolist(), strict=True)
+    ]
+    if not np.isnan(stds).all():
+        _add_intervals(predictions, scores.tolist(), stds.tolist(), recommender.lens.scale)
 
     others = defaultdict(list)
     for row in np.flatnonzero(~as_trained).tolist():
@@ -93,25 +100,18 @@ def predict_pairs(
     return predictions
 
 
-def _guess(viewer: Viewer, keys: Sequence[int], time: float) -> Doubles:
+def _guess(viewer: Viewer, keys: Sequence[int], time: float) -> list[float]:
     """The ratings of items that the model has never met."""
     items = viewer.live.mirror.catalogue.items
     if any(key >= 0 and items[key].categories for key in keys):
-        return viewer.score_keys(np.array(keys), time)
-    return np.full(len(keys), viewer.usual_rating())
+        return viewer.score_keys(np.array(keys), time).tolist()
+    return [viewer.usual_rating()] * len(keys)
 
 
-def _fill_in(
-    predictions: Sequence[Prediction],
-    scores: Floats | Doubles,
-    deviations: Floats | None,
-    scale: Scale,
+def _add_intervals(
+    predictions: list[Prediction], scores: list[float], stds: list[float], scale: Scale
 ) -> None:
-    clip, centers = scale.clip, scores.tolist()
-    for prediction, score in zip(predictions, centers, strict=True):
-        prediction["rating"] = clip(score)
-    if deviations is not None:
-        for prediction, score, std in zip(predictions, centers, deviations.tolist(), strict=True):
-            reach = HALF_WIDTH * std
-            prediction["std"] = std
-            prediction["interval"] = [clip(score - reach), clip(score + reach)]
+    for prediction, score, std in zip(predictions, scores, stds, strict=True):
+        reach = HALF_WIDTH * std
+        prediction["std"] = std
+        prediction["interval"] = [scale.clip(score - reach), scale.clip(score + reach)]

@@ -4,7 +4,6 @@ import time
 
 import numpy as np
 
-from app.compute.pool import Pool
 from app.data.event_types import EventTypes
 from app.data.feedback import NO_FEEDBACK, RATING, records, replaced_in
 from app.data.histories import Changes, Histories
@@ -34,7 +33,7 @@ def warm_model(recommender: Recommender) -> None:
         model.std(state, first, times)
         model.top_n(state, now, recommender.listable, first, 1)
         model.score_all(state, now)
-    model.top_n_block([folded], now, recommender.listable, [first], 1, Pool(1))
+    model.top_n_block([folded], now, recommender.listable, [first], 1)
     model.explain(folded, history, 0, now)
     model.similar(first, now)
     model.score_pairs(first, first, times)

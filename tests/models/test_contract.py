@@ -119,7 +119,7 @@ def test_a_block_of_lists_is_each_list_by_itself(name):
     allowed = np.arange(model.n_items) % 4 > 0
     states = [model.user_state(0), model.fold_in(data.history(3)), model.user_state(5)]
     hidden = [NO_ITEMS, data.history(3).items, every_item(model.n_items)[4:]]
-    picks = model.top_n_block(states, NOW, allowed, hidden, 10, Pool(2))
+    picks = model.top_n_block(states, NOW, allowed, hidden, 10)
     assert list(picks.counts) == [10, 10, 3]
     for state, own, items, scores, count in zip(states, hidden, *picks, strict=True):
         expected = model.top_n(state, NOW, allowed, own, 10)

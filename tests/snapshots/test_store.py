@@ -71,6 +71,11 @@ def rewrite_manifest(**changes):
     return rewrite
 
 
+def with_root(name):
+    root = {"class": name, "fields": {}}
+    return rewrite_manifest(root=root, root_checksum=store.tree_checksum(root))
+
+
 @pytest.mark.parametrize(
     "damage",
     [
@@ -78,8 +83,8 @@ def rewrite_manifest(**changes):
         lambda folder: (folder / "1.npy").unlink(),
         lambda folder: (folder / "manifest.json").write_text("{"),
         rewrite_manifest(format=store.FORMAT + 1),
-        rewrite_manifest(root={"class": "pathlib.Path", "fields": {}}),
-        rewrite_manifest(root={"class": "app.data.interactions.Index", "fields": {}}),
+        with_root("pathlib.Path"),
+        with_root("app.data.interactions.Index"),
     ],
 )
 def test_a_damaged_or_foreign_snapshot_is_refused(folder, damage):

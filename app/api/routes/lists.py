@@ -65,11 +65,12 @@ def _top(user: str | None, history: Sequence[HistoryRow], lister: Lister) -> ans
 
 def _top_for_each(users: list[requests.BatchUser], pool: Pool, lister: Lister) -> answers.UserLists:
     live = lister.live
-    viewers = [live.viewer(live.mirror.users.find(entry["user"])) for entry in users]
-    pages = lister.pages(viewers, [entry.get("exclude", ()) for entry in users], pool)
+    ids = [entry["user"] for entry in users]
+    keys, excludes = live.mirror.users.find_all(ids), [entry.get("exclude", ()) for entry in users]
+    pages = lister.pages(keys.tolist(), excludes, pool)
     results: list[answers.UserList] = [
-        {"user": entry["user"], "source": viewer.source, "items": items}
-        for entry, viewer, items in zip(users, viewers, pages, strict=True)
+        {"user": user, "source": source, "items": items}
+        for user, (source, items) in zip(ids, pages, strict=True)
     ]
     count_answers(live.name, results)
     return {**live.heading(), "results": results}

@@ -59,7 +59,7 @@ async def predict_many(service: TheService, body: PredictRequest) -> answers.Pre
 def _predict_rows(live: LiveModel, rows: list[PairRow], pool: Pool) -> list[answers.Prediction]:
     now = time.time()
     users, items = [row["user"] for row in rows], [row["item"] for row in rows]
-    times = np.array([seconds(row.get("timestamp"), now) for row in rows])
-    predictions = predict_pairs(live, users, items, times, pool)
+    times = [seconds(row["timestamp"], now) if "timestamp" in row else now for row in rows]
+    predictions = predict_pairs(live, users, items, np.array(times), pool)
     count_answers(live.name, predictions)
     return predictions

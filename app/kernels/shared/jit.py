@@ -34,6 +34,11 @@ def kernel(function: _Function) -> _Function:
     return cast(_Function, numba.njit(cache=True, **_OPTIONS)(function))
 
 
+def brief(function: _Function) -> _Function:
+    """A kernel that keeps the GIL, since it ends sooner than another thread would give it back."""
+    return cast(_Function, numba.njit(cache=True, **_OPTIONS | {"nogil": False})(function))
+
+
 def inline(function: _Function) -> _Function:
     """Mark a piece of a kernel, to be compiled into its callers."""
     return cast(_Function, numba.njit(forceinline=True, **_OPTIONS)(function))

@@ -8,6 +8,7 @@ and unrolls each loop over factors into a few vector instructions.
 import numpy as np
 
 from app.kernels.shared.arrays import Floats
+from app.kernels.shared.instructions import prefetch
 from app.kernels.shared.jit import inline
 
 Lanes = tuple[int, ...]
@@ -35,6 +36,12 @@ def lanes_of(factors: Floats) -> Lanes:
 @inline
 def width(lanes: Lanes) -> int:
     return LANE * len(lanes)
+
+
+@inline
+def prefetch_row(factors: Floats, row: int, lanes: Lanes) -> None:
+    for f in range(0, width(lanes), LANE):
+        prefetch(factors, row * width(lanes) + f)
 
 
 @inline

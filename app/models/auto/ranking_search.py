@@ -29,7 +29,9 @@ class Workshop:
 
     def fit(self, spec: Spec, context: Context) -> Model[Any]:
         for known, model in self.kept:
-            if isinstance(model, ItemToItem) and _unfaded(known) == _unfaded(spec):
+            alike = _unfaded(known) == _unfaded(spec)
+            # Only a model that fades has its histories in order.
+            if alike and isinstance(model, ItemToItem) and model.half_life_steps:
                 return replace(model, half_life_steps=getattr(spec.parsed, FADING))
         return spec.train(self.data, context)
 

@@ -6,7 +6,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from app.compute.pool import Pool
 from app.data.interactions import Interactions, starts_from
 from app.data.storable import storable
 from app.kernels.products import best_products, best_products_for_each, pair_products, score_items
@@ -75,26 +74,16 @@ class FactorModel(Model[Taste]):
         )  # fmt: skip
 
     def top_n_block(
-        self,
-        states: Sequence[Taste],
-        time: float,
-        allowed: Mask,
-        hidden: Sequence[Indices],
-        n: int,
-        pool: Pool,
+        self, states: Sequence[Taste], time: float, allowed: Mask, hidden: Sequence[Indices], n: int
     ) -> Picks:
         offsets, vectors = zip(*states, strict=True)
         tastes, picks = (np.array(vectors), np.array(offsets, float)), Picks.empty(len(states), n)
         hidden_rows = starts_from(np.array(list(map(len, hidden)))), np.concatenate(hidden)
         order, bounds = self._by_falling_norm
-
-        def search(first: int, end: int) -> None:
-            best_products_for_each(
-                first, end, tastes, self.item_factors, self.item_biases,
-                order, bounds, allowed, hidden_rows, (*picks,), self.lanes,
-            )  # fmt: skip
-
-        pool.map_rows(search, np.arange(len(states) + 1))
+        best_products_for_each(
+            tastes, self.item_factors, self.item_biases,
+            order, bounds, allowed, hidden_rows, (*picks,), self.lanes,
+        )  # fmt: skip
         return picks
 
     @cached_property

@@ -16,7 +16,7 @@ from app.data.storable import storable
 from app.kernels.links import follow_links, links_to
 from app.kernels.shared.arrays import Doubles, Floats, Indices
 from app.models.contract import Explanation, Model
-from app.models.item_to_item.timelines import Timelines, latest_first, timelines_of
+from app.models.item_to_item.timelines import Timelines, latest_first, timelines_of, unordered
 from app.models.params import search
 
 # An item that has faded to under 1% is left out, which bounds the cost of a long history.
@@ -46,7 +46,7 @@ HalfLifeSteps = Annotated[
 
 
 class Trail(NamedTuple):
-    """The part of a history that still counts, latest first."""
+    """The part of a history that still counts. Where items fade, the latest is first."""
 
     items: Indices
     strengths: Floats
@@ -80,7 +80,7 @@ class ItemToItem(Model[Trail]):
         return Trail(rows.columns[first:end], rows.values[first:end])
 
     def fold_in(self, history: History) -> Trail:
-        kept = latest_first(history)[: self._reach]
+        kept = latest_first(history)[: self._reach] if self.half_life_steps else slice(None)
         return Trail(history.items[kept], self.timelines.curve.of(history.values[kept]))
 
     def score(self, state: Trail, items: Indices, times: Doubles) -> Floats:
@@ -106,7 +106,8 @@ class ItemToItem(Model[Trail]):
         )
         fading = self._retention ** np.arange(len(links))
         contributions = np.zeros(len(history.items), np.float32)
-        contributions[latest_first(history)[: len(links)]] = state.strengths * fading * links
+        places = np.searchsorted(history.items, state.items)
+        contributions[places] = state.strengths * fading * links
         return Explanation(self.priors.item(item), contributions)
 
     def details(self) -> dict[str, JsonValue]:
@@ -122,10 +123,11 @@ def from_links(
 ) -> ItemToItem:
     strongest = float(links.values.max(initial=0)) or 1.0
     priors = data.item_counts * (_TIE_BREAK * strongest / data.item_counts.max())
+    timelines = data.derived(timelines_of, pool) if half_life_steps else data.derived(unordered)
     return ItemToItem(
         links=links,
         priors=priors.astype(np.float32),
-        timelines=data.derived(timelines_of, pool),
+        timelines=timelines,
         half_life_steps=half_life_steps,
         notes={"ordered_by": "time" if data.has_times else "arrival, for lack of times", **notes},
     )

@@ -1,5 +1,6 @@
 """Histories in the order in which they happened: by time, then by arrival."""
 
+from dataclasses import replace
 from itertools import pairwise, starmap
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from app.compute.pool import Pool
 from app.data.interactions import History, Interactions, SparseRows
 from app.data.storable import storable
-from app.kernels.shared.arrays import Doubles, Integers
+from app.kernels.shared.arrays import Doubles, Floats, Integers
 from app.models.strengths import StrengthCurve, fit_curve
 
 # Sorting a few thousand rows at a time stays in the cache.
@@ -16,7 +17,7 @@ _ROWS_PER_SORT = 4096
 
 @storable
 class Timelines:
-    """Each user's items, latest first, with their strengths on the curve."""
+    """Each user's items, with their strengths on the curve."""
 
     rows: SparseRows
     curve: StrengthCurve
@@ -27,7 +28,7 @@ def latest_first(history: History) -> Integers:
 
 
 def timelines_of(data: Interactions, pool: Pool) -> Timelines:
-    """Call it through `data.derived`, so that the members of a blend store one copy."""
+    """Latest first. Call it through `data.derived`, so that a blend's members store one copy."""
     starts, curve = data.by_user.starts, data.derived(_curve_of)
     marks = starts[np.searchsorted(starts, np.arange(0, len(data), _ROWS_PER_SORT))]
     items, strengths = np.empty_like(data.items), np.empty_like(data.values)
@@ -40,9 +41,19 @@ def timelines_of(data: Interactions, pool: Pool) -> Timelines:
     return Timelines(SparseRows(starts, items, strengths), curve)
 
 
+def unordered(data: Interactions) -> Timelines:
+    """For a model in which nothing fades, and which can so do without the sorting."""
+    rows = replace(data.by_user, values=data.derived(_curved_values))
+    return Timelines(rows, data.derived(_curve_of))
+
+
 def on_curve(data: Interactions) -> Interactions:
     """The matrix X, with strengths on the same curve as the histories that are scored."""
-    return data.with_values(data.derived(_curve_of).of(data.values))
+    return data.with_values(data.derived(_curved_values))
+
+
+def _curved_values(data: Interactions) -> Floats:
+    return data.derived(_curve_of).of(data.values)
 
 
 def _curve_of(data: Interactions) -> StrengthCurve:

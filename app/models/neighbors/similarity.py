@@ -9,7 +9,7 @@ import numpy as np
 from app.data.interactions import SparseRows, starts_from
 from app.data.storable import storable
 from app.kernels.shared.arrays import Floats, Indices, Integers
-from app.kernels.similarity import count_meetings, find_closest, unpack_keys
+from app.kernels.similarity import count_meetings, find_closest, row_norms, unpack_keys
 from app.models.context import Context
 from app.models.neighbors.blocks import map_blocks
 
@@ -78,10 +78,8 @@ def cosine_neighbors(
     rows: SparseRows, transposed: SparseRows, keep: int, context: Context, shrinkage: float = 0.0
 ) -> SparseRows:
     """Each row's closest by Σxy / (‖x‖‖y‖ + shrinkage), where a missing entry counts as 0."""
-    n_rows = len(rows.starts) - 1
-    squares = np.bincount(transposed.columns, np.square(transposed.values, dtype=float), n_rows)
-    norms = np.sqrt(squares).astype(np.float32)
-    return Search(transposed, n_rows, keep, shrinkage, norms=norms).for_all(rows, context)
+    norms = row_norms(arrays_of(rows))
+    return Search(transposed, len(norms), keep, shrinkage, norms=norms).for_all(rows, context)
 
 
 def search_bytes(n_rows: int, keep: int) -> int:
