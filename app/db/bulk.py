@@ -1,7 +1,6 @@
 """Statements over many rows, in the form that each database takes fastest."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import chain, repeat
 from typing import Any, TypeVar
 
 from pydantic_core import to_json
@@ -12,7 +11,7 @@ from app.db.transaction import Reader, Writer
 _Value = TypeVar("_Value")
 
 # Both databases take at least 32,766 parameters in a statement.
-_VALUES_ROWS = 250
+_VALUES_ROWS = 1_000
 _LISTED_VALUES = 10_000
 
 
@@ -47,13 +46,18 @@ def insert_columns(
         source = f"SELECT *, {writer.revision} FROM unnest({', '.join(arrays)})"
         return insert(source, tuple(map(_as_array, columns.values())))
 
-    width = len(columns) + 1
+    width = len(columns)
     row = f"({', '.join('?' * width)})"
-    cells = tuple(chain.from_iterable(zip(*columns.values(), repeat(writer.revision))))
-    return sum(
-        insert(f"VALUES {', '.join([row] * (len(part) // width))}", tuple(part))
-        for part in chunks(cells, _VALUES_ROWS * width)
-    )
+    cells: list[Any] = [None] * sum(map(len, columns.values()))
+    for place, column in enumerate(columns.values()):
+        cells[place::width] = column
+
+    def insert_cells(part: Sequence[Any]) -> int:
+        rows = ", ".join([row] * (len(part) // width))
+        # Without a WHERE, SQLite takes the ON of a conflict clause for that of a join.
+        return insert(f"SELECT *, ? FROM (VALUES {rows}) WHERE true", (writer.revision, *part))
+
+    return sum(map(insert_cells, chunks(cells, _VALUES_ROWS * width)))
 
 
 def _as_array(column: Sequence[Any]) -> list[Any] | str:

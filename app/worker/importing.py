@@ -1,5 +1,6 @@
 """The job that checks a whole file and then stores it, in short transactions that it can resume."""
 
+from app.compute.ahead import one_ahead
 from app.data.batches import EventBatch
 from app.db import jobs
 from app.db.event_types import register_types
@@ -46,10 +47,11 @@ def _store_all(staged: StagedFile, running: RunningJob) -> None:
     place = running.job.resume_from or _begin(staged, running)
     size, item_size, done = place["batch_rows"], place["item_batch_rows"], place["batches"]
     total, memory = staged.count_batches(size, item_size), ItemMemory()
-    for number, batch in enumerate(staged.batches(size, done, item_size), done + 1):
-        with running.write(resume_from=place | {"batches": number}, crashes=0) as writer:
-            store(writer, batch, place["first_arrival"], memory.item_keys)
-        running.report(_CHECKING_SHARE + (1 - _CHECKING_SHARE) * number / total)
+    with one_ahead(staged.batches(size, done, item_size)) as batches:
+        for number, batch in enumerate(batches, done + 1):
+            with running.write(resume_from=place | {"batches": number}, crashes=0) as writer:
+                store(writer, batch, place["first_arrival"], memory.item_keys)
+            running.report(_CHECKING_SHARE + (1 - _CHECKING_SHARE) * number / total)
 
 
 def _begin(staged: StagedFile, running: RunningJob) -> dict[str, int]:

@@ -53,8 +53,10 @@ def number_sql(cell: str, decimal: str) -> str:
     digits = rf"\d*|[1-9]\d{{0,2}}(\d?[{group}{_SPACES}]\d{{2,3}})*[{group}{_SPACES}]\d{{3}}"
     pattern = literal(rf"\s*[-+−]?({digits})([{mark}]\d*)?([eE][-+]?\d+)?\s*")
     narrow = f"translate({cell}, '０１２３４５６７８９．－', '0123456789.-')"
-    plain = f"translate({narrow}, {literal(f'−{mark}{group}{_SPACES}')}, '-.')"
-    spelled = f"if(regexp_full_match({narrow}, {pattern}), try_cast({plain} AS DOUBLE), NULL)"
+    plain = f"translate(narrow, {literal(f'−{mark}{group}{_SPACES}')}, '-.')"
+    read = f"if(regexp_full_match(narrow, {pattern}), try_cast({plain} AS DOUBLE), NULL)"
+    # Written out twice, `narrow` would be computed ahead, even for the rows that need none of this.
+    spelled = f"list_transform([{narrow}], lambda narrow: {read})[1]"
     if decimal == "comma":
         return spelled
     # The cast alone is much faster, but would take 1_0 for 10.
