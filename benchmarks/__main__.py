@@ -14,6 +14,7 @@ from benchmarks import (
     footprint,
     freshness,
     importing,
+    kernels,
     report,
     serving,
     soak,
@@ -94,9 +95,18 @@ def peers(
 
 
 @app.command()
-def algorithms(data: Data, names: Names = None, on: str = "ml-1m") -> None:
+def algorithms(
+    data: Data, names: Names = None, on: str = "ml-1m", factors: int | None = None
+) -> None:
     """Each algorithm's time to fit, and to answer each scoring call."""
-    _show(survey.algorithms(Folders(data), on, names or ALGORITHM_NAMES))
+    params = {"factors": factors} if factors else {}
+    _show(survey.algorithms(Folders(data), on, names or ALGORITHM_NAMES, params))
+
+
+@app.command("kernels")
+def kernel_limits(data: Data, on: str = "ml-1m") -> None:
+    """The busiest kernels' rates on one thread, beside the core's own."""
+    _show(kernels.measure(Folders(data), on))
 
 
 @app.command()
@@ -106,9 +116,13 @@ def calls(data: Data, on: str = "ml-1m", database_url: str = "") -> None:
 
 
 @app.command()
-def retrain(file: Path, names: Names = None) -> None:
+def retrain(
+    file: Path,
+    names: Names = None,
+    keep: Annotated[str, typer.Option(help="A data folder, to import the file only once.")] = "",
+) -> None:
     """The time and memory of a whole training job, beside its fit."""
-    _show(footprint.retraining(file, names or ["bias_svd", "implicit_als"]))
+    _show(footprint.retraining(file, names or ["bias_svd", "implicit_als"], keep))
 
 
 @app.command()

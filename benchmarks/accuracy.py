@@ -7,7 +7,8 @@ import numpy as np
 
 from app.models.registry import ALGORITHM_NAMES, STAND_INS, algorithm
 from benchmarks.datasets import USER, VALUE, Folders, Table, as_json
-from benchmarks.service import Service, peak_megabytes, running
+from benchmarks.memory import peak_megabytes
+from benchmarks.service import Service, running
 
 RATING_SPLITS = [
     ("ml-100k", "u1"),

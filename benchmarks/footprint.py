@@ -6,7 +6,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
-from benchmarks.service import peak_megabytes, running
+from benchmarks.memory import heap_megabytes, peak_megabytes
+from benchmarks.service import running
 from benchmarks.synthetic import Shape, generate
 
 
@@ -44,15 +45,17 @@ def default_models(file: Path, retrain: bool) -> Iterator[dict[str, Any]]:
                 }
 
 
-def retraining(file: Path, names: Sequence[str]) -> Iterator[dict[str, Any]]:
+def retraining(file: Path, names: Sequence[str], keep: str) -> Iterator[dict[str, Any]]:
     """A first training, and another after 1% more rows. Neither is validated."""
-    with running() as service:
-        with file.open("rb") as content:
-            rows = service.result(service.import_file(content))["accepted"]
+    with running(**{"PENCHANT_DATA_DIR": keep} if keep else {}) as service:
+        if not service.stats()["ratings"]:
+            with file.open("rb") as content:
+                service.result(service.import_file(content))
         for seed, name in enumerate(names):
             for occasion in ("first", "after 1% more"):
                 peak_megabytes(service.worker)
-                trained = service.fit(name)
+                with heap_megabytes(service.worker) as heaps:
+                    trained = service.fit(name)
                 yield {
                     "algorithm": name,
                     "training": occasion,
@@ -60,7 +63,8 @@ def retraining(file: Path, names: Sequence[str]) -> Iterator[dict[str, Any]]:
                     "fit s": trained["fit_seconds"],
                     "job s": trained["seconds"],
                     "worker peak MB": peak_megabytes(service.worker),
+                    "without mapped files": max(heaps),
                 }
                 if occasion == "first":
-                    shape = Shape(trained["users"], trained["items"], rows // 100)
+                    shape = Shape(trained["users"], trained["items"], trained["rows"] // 100)
                     service.load(generate(shape, 100 + seed))

@@ -12,7 +12,8 @@ from typing import Any
 import duckdb
 
 from app.answers import Job
-from benchmarks.service import Service, peak_megabytes, running
+from benchmarks.memory import peak_megabytes
+from benchmarks.service import Service, running
 
 
 def measure(file: Path, database_url: str, busy: bool) -> Iterator[dict[str, Any]]:

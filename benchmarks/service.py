@@ -50,13 +50,6 @@ class Service(Penchant):
         return self.process.children()[0]
 
 
-def peak_megabytes(process: psutil.Process) -> int:
-    """The most memory that a process has had resident since the last call. Linux only."""
-    status = Path(f"/proc/{process.pid}/status").read_text()
-    Path(f"/proc/{process.pid}/clear_refs").write_text("5")
-    return int(status.partition("VmHWM:")[2].split()[0]) // 1024
-
-
 def free_port() -> int:
     with socket.socket() as probe:
         probe.bind(("127.0.0.1", 0))

@@ -28,13 +28,15 @@ def _milliseconds(call: Callable[[int], object]) -> float:
     return round(1000 * median(seconds), 1)
 
 
-def algorithms(folders: Folders, data: str, names: Sequence[str]) -> Iterator[dict[str, Any]]:
+def algorithms(
+    folders: Folders, data: str, names: Sequence[str], params: dict[str, Any]
+) -> Iterator[dict[str, Any]]:
     training, test = renumbered(*folders.split(data, "random"))
     with running() as service:
         service.load(training)
         service.categorize(training)
         for name in names:
-            fit = round(service.fit(name)["fit_seconds"], 2)
+            fit = round(service.fit(name, **params)["fit_seconds"], 2)
             calls = _scoring_calls(service, name, training, test)
             yield {"algorithm": name, "fit s": fit} | {
                 f"{label} ms": _milliseconds(call) for label, call in calls.items()
@@ -85,6 +87,7 @@ def data_calls(folders: Folders, data: str, database_url: str) -> Iterator[dict[
             "DELETE /users": service.erase_user,
             "GET /stats": lambda _: service.stats(),
             "GET /export": lambda _: sum(map(len, service.export())),
+            "GET /export, Parquet": lambda _: sum(map(len, service.export(format="parquet"))),
             "GET /backup": lambda _: sum(map(len, service.backup())),
             "penchant --help": lambda _: command("--help"),
             "penchant evaluate": lambda _: command("evaluate"),
