@@ -29,7 +29,7 @@ def serve(
     """Migrate the database, and start the API and a worker."""
     import uvicorn
 
-    from app.cli.api_processes import metrics_folder, remove_abandoned_metrics
+    from app.cli.metrics_folder import metrics_folder, remove_abandoned_metrics
     from app.cli.supervisor import supervised
 
     os.environ["PENCHANT_HOST"] = host

@@ -12,8 +12,9 @@ _CGROUP_LIMITS = (
 )
 
 
-def usable_cpus() -> int:
-    return int(joblib.cpu_count())
+def thread_count(configured: int | None = None, sharers: int = 1) -> int:
+    """What was configured, or else an equal share of the processors."""
+    return configured or max(int(joblib.cpu_count()) // sharers, 1)
 
 
 def free_memory() -> int:

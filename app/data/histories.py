@@ -117,8 +117,8 @@ class Histories:
             older, *newer = (of_users(part, first, first + step) for part in parts)
             yield older, _flattened(newer)
 
-    def checkpoint(self, everything: Feedback | None = None) -> Checkpoint:
-        rows = self.everything() if everything is None else everything
+    def checkpoint(self, rows: Feedback) -> Checkpoint:
+        """`rows` are `everything`, wherever the caller has gathered it."""
         return Checkpoint(self.revision, rows, self._changed_at.copy())
 
 

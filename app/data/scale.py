@@ -22,6 +22,9 @@ class Scale:
     def clip(self, rating: float) -> float:
         return self.low if rating < self.low else self.high if rating > self.high else rating
 
+    def clip_all(self, ratings: Floats | Doubles) -> Doubles:
+        return np.clip(ratings.astype(np.float64), self.low, self.high)
+
 
 @storable
 class ScalePolicy:

@@ -9,7 +9,7 @@ from pydantic import ValidationError, ValidatorFunctionWrapHandler, WrapValidato
 
 from app.limits import EARLIEST_TIME, LATEST_TIME
 
-DAY = 86_400
+HOUR, DAY = 3_600, 86_400
 MICROSECONDS = 1_000_000
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)

@@ -39,7 +39,7 @@ def ids_of_account(reader: Reader, user: str) -> dict[str, User]:
 
 
 def merge(writer: Writer, guest: str, account: str) -> dict[str, int]:
-    """Move the guest's history to the account, and count the rows that were moved."""
+    """Move the guest's history to the account, and count the rows that the guest had."""
     source, target = ids.user_keys(writer, [guest, account])
     moved = {"ratings": 0, "events": 0}
     if source == target:

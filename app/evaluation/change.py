@@ -19,6 +19,7 @@ class Change:
     def __init__(self, probe: Probe, rows: Feedback) -> None:
         self._probe, self._then = probe, probe.extent
         self._rows = rows
+        self._present = -np.inf if self._then.present is None else self._then.present
         self.arrived = select(rows, self.is_new(rows))
         self._notable = NOTABLE * self._then.rows
 
@@ -28,9 +29,7 @@ class Change:
     @cached_property
     def _later(self) -> int:
         """How many new rows are dated after the old ones."""
-        present = self._then.present
-        after = -np.inf if present is None else present
-        return int(np.count_nonzero(self.arrived["time"] > after))
+        return int(np.count_nonzero(self.arrived["time"] > self._present))
 
     @cached_property
     def erased_users(self) -> Integers:
@@ -41,8 +40,7 @@ class Change:
     @cached_property
     def active_users(self) -> Integers:
         """The users with a new row that may come after their old ones."""
-        present = self._then.present
-        backdated = self.arrived["time"] <= (-np.inf if present is None else present)
+        backdated = self.arrived["time"] <= self._present
         return users_in(self.arrived.compress(~backdated))[0]
 
     @property

@@ -17,7 +17,7 @@ from app.evaluation.failures import FIT_FAILURES, describe_failure
 from app.evaluation.holdout import affordable_lists, relevant
 from app.evaluation.metrics import MAIN_METRIC, Gap, Report, loss
 from app.evaluation.sampling import of_some_users, users_in
-from app.evaluation.scoring import Lister, Results, score_ratings
+from app.evaluation.scoring import ListJudge, Results, score_ratings
 from app.models.context import Context
 from app.models.contract import Task
 from app.models.params import RankingParams
@@ -81,7 +81,7 @@ def _fit(spec: Spec, fold: _Fold, rules: Rules, n: int, context: Context) -> _Fi
         copy = train(spec, fold.training, rules, context.part(0, 0.7))
         seconds = time.perf_counter() - began
         results = score_ratings(copy, ratings_in(fold.test)) if copy.task == "rating" else Results()
-        lister = Lister(copy, fold.test, partial(of_user, fold.training), rules.types, n)
+        lister = ListJudge(copy, fold.test, partial(of_user, fold.training), rules.types, n)
         results |= lister.score(fold.wanted, context.part(0.7, 1))
     except FIT_FAILURES as failure:
         return describe_failure(failure)

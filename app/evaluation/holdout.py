@@ -10,7 +10,7 @@ from app.data.feedback import Feedback, of_user, pair_codes, ratings_in
 from app.data.splits import Split
 from app.errors import NoDataError
 from app.evaluation.sampling import lots, of_some_users, shares_pair
-from app.evaluation.scoring import Lister, Results, score_ratings
+from app.evaluation.scoring import ListJudge, Results, score_ratings
 from app.kernels.shared.arrays import Mask
 from app.limits import EARLIEST_TIME
 from app.models.context import Context
@@ -57,8 +57,8 @@ class Holdout:
         pairs = training.lens.pairs(test, rules.types)
         return cls(rules, rows, kept, test, training, pairs) if len(pairs) else None
 
-    def lister(self, recommender: Recommender, test: Feedback) -> Lister:
-        return Lister(recommender, test, partial(of_user, self.rows), self.rules.types)
+    def lister(self, recommender: Recommender, test: Feedback) -> ListJudge:
+        return ListJudge(recommender, test, partial(of_user, self.rows), self.rules.types)
 
     def score(self, recommender: Recommender, context: Context) -> Results:
         """The metrics of the recommender's own task."""

@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from app.data.event_types import EventTypes
 from app.data.feedback import Feedback, in_order, ratings_in
 from app.evaluation.sampling import of_some_users
-from app.evaluation.scoring import HistoryOf, Lister, score_ratings
+from app.evaluation.scoring import HistoryOf, ListJudge, score_ratings
 from app.evaluation.tallies import Difference, Tally
 from app.kernels.shared.arrays import Records
 from app.models.context import Context
@@ -82,7 +82,7 @@ def evaluate(
     """
     test = in_order(test)
     usable = scored = recommender.lens.pairs(test, types)
-    lister = Lister(recommender, test, history_of, types, n)
+    lister = ListJudge(recommender, test, history_of, types, n)
     if recommender.task == "ranking":
         scored = of_some_users(usable, max_users)
         results = lister.score(scored, context)

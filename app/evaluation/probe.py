@@ -97,7 +97,8 @@ class Candidate:
         if rater is None or len(ratings) == 0:
             return False
         predictions, _ = rater.predict(ratings["user"], ratings["item"], ratings["time"])
-        guessed, actual = rater.clip(predictions), ratings["value"].astype(np.float64)
+        guessed = rater.lens.scale.clip_all(predictions)
+        actual = ratings["value"].astype(np.float64)
         covariance = np.mean((guessed - guessed.mean()) * (actual - actual.mean()))
         least = max(_LEAST_CORRELATION, _CHANCE_DEVIATIONS / len(ratings) ** 0.5)
         return bool(covariance > least * guessed.std() * actual.std())

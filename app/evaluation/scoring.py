@@ -57,13 +57,13 @@ def score_ratings(recommender: Recommender, ratings: Records) -> Results:
     predictions, _ = recommender.predict(users, ratings["item"], ratings["time"])
     if np.isnan(predictions).any():
         raise diverged()
-    errors = np.abs(recommender.clip(predictions) - ratings["value"])
+    errors = np.abs(recommender.lens.scale.clip_all(predictions) - ratings["value"])
     rmse = replace(Tally.of_rows(users, errors**2, ones), rooted=True)
     return Results({"rmse": rmse, "mae": Tally.of_rows(users, errors, ones)})
 
 
 @dataclass(frozen=True)
-class Lister:
+class ListJudge:
     """Asks a recommender for each test user's list, at the time of their first test row."""
 
     recommender: Recommender

@@ -15,8 +15,6 @@ from app.models.context import Context
 from app.models.recommender import Rules
 from app.models.registry import Spec
 
-__all__ = ["Probe", "Validation", "ValidationReport", "validate"]
-
 
 class ValidationReport(Report):
     metrics: dict[str, float]

@@ -85,7 +85,7 @@ def open_workspace(
         "threads": _THREADS,
         "temp_directory": str(folder / "spill"),
     }
-    with _full_disk_named(), duckdb.connect(config=config) as database:
+    with _full_spill_disk_named(), duckdb.connect(config=config) as database:
         workspace = Workspace(database, folder, on_progress)
         workspace.rows(f"""
             SET TimeZone = 'UTC';
@@ -99,7 +99,7 @@ def open_workspace(
 
 
 @contextmanager
-def _full_disk_named() -> Iterator[None]:
+def _full_spill_disk_named() -> Iterator[None]:
     """DuckDB gives the cause only in words."""
     try:
         yield

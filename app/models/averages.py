@@ -12,13 +12,11 @@ from pydantic import Field
 from app.data.interactions import History, Interactions, SparseRows, original_values
 from app.data.storable import storable
 from app.kernels.cells import sum_cells
-from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers
+from app.kernels.shared.arrays import Doubles, Floats, Indices
+from app.models.classes import Classes, classify
 from app.models.context import Context
 from app.models.contract import Algorithm, Explanation, Model
-from app.models.means import owner_means
 from app.models.params import Params, search
-
-Rule = Literal["all", "id", "activity", "popularity", "mean"]
 
 
 class ClassMeanParams(Params):
@@ -44,44 +42,6 @@ class ClassMeanParams(Params):
         description="Each mean is pulled towards the overall one as if by this many ratings.",
         json_schema_extra=search(0.5, 50),
     )
-
-
-@storable
-class Classes:
-    """The classes of the users, or of the items."""
-
-    rule: Rule
-    labels: Indices
-    edges: Doubles  # the counts or means at which the next class begins
-
-    @property
-    def size(self) -> int:
-        return len(self.labels) if self.rule == "id" else len(self.edges) + 1
-
-    def label_of(self, values: Floats) -> int:
-        """The class of a newcomer with these ratings, under any rule but `id`."""
-        measure = np.float32(values.mean(dtype=np.float64)) if self.rule == "mean" else len(values)
-        return int(self.edges.searchsorted(measure, "right"))
-
-
-def _classify(
-    rule: Rule, classes: int, owners: Indices, counts: Integers, data: Interactions
-) -> Classes:
-    if rule == "id":
-        return Classes(rule, np.arange(len(counts), dtype=np.uint32), np.empty(0))
-    if rule == "all":
-        return Classes(rule, np.zeros(len(counts), np.uint32), np.empty(0))
-    measures = counts.astype(np.float64)
-    if rule == "mean":
-        # In a cascade, a generous user is still one who rates high, whatever is left to explain.
-        means = owner_means(owners, counts, original_values(data))
-        # Rounded, so that the order of a sum cannot move anyone across an edge.
-        measures[:] = means.astype(np.float32)
-    # Cut by value, not by rank: equals share a class, and a newcomer finds theirs.
-    ranked = np.sort(measures[counts > 0])
-    edges = np.unique(ranked[np.arange(1, classes) * len(ranked) // classes])
-    edges = edges[edges > ranked[0]]
-    return Classes(rule, edges.searchsorted(measures, "right").astype(np.uint32), edges)
 
 
 @storable
@@ -168,8 +128,8 @@ def fit_class_mean(
     if params.user_class == params.item_class == "id":
         deviations = data.with_values((data.values - data.mean) / (1 + params.damping))
         return PairMean(deviations.by_user, data.n_items, data.mean, params.damping)
-    users = _classify(params.user_class, params.classes, data.users, data.user_counts, data)
-    items = _classify(params.item_class, params.classes, data.items, data.item_counts, data)
+    users = classify(params.user_class, params.classes, data.users, data.user_counts, data)
+    items = classify(params.item_class, params.classes, data.items, data.item_counts, data)
     sums, counts = np.zeros((2, users.size, items.size))
     sum_cells(data.users, data.items, data.values, users.labels, items.labels, sums, counts)
     cells = data.mean + (sums - data.mean * counts) / np.maximum(counts + params.damping, 1)

@@ -111,7 +111,8 @@ class Model(ABC, Generic[State]):
     def similar(self, items: Indices, time: float) -> Floats:
         """For every item, how well it goes with these distinct, rising ones.
 
-        By default, how much its score rises with a guest's liking for them.
+        By default, how much its score rises with a guest's liking for them. A model whose scores
+        do not rise with the values must override this.
         """
 
         def scores(value: float) -> Floats:
@@ -156,14 +157,17 @@ class Algorithm(Generic[AnyParams]):
     def task(self) -> Task:
         return "ranking" if issubclass(self.params, RankingParams) else "rating"
 
+    def lack_of_memory(self, data: Interactions, params: AnyParams, free: float) -> str | None:
+        """Why it cannot be fitted in so many bytes, or None if it can."""
+        if (needed := self.memory(data, params)) <= free:
+            return None
+        needed, free = needed / 2**20, max(free, 0) / 2**20
+        return f"Training needs about {needed:,.0f} MB of memory and {free:,.0f} MB are free"
+
     def train(self, data: Interactions, params: AnyParams, context: Context) -> Model[Any]:
         """`fit`, refused if it would not fit in memory and failed if it diverged."""
-        needed = self.memory(data, params)
-        if needed > context.memory:
-            raise TrainingError(
-                f"Training needs about {needed / 2**30:.1f} GB of memory and "
-                f"{context.memory / 2**30:.1f} GB are free. Ask for fewer factors or neighbors"
-            )
+        if reason := self.lack_of_memory(data, params, context.memory):
+            raise TrainingError(f"{reason}. Ask for a smaller model, or free some memory")
         context.report(0)
         model = self.fit(data, params, context)
         if not all(np.isfinite(array).all() for array in arrays_in(model)):

@@ -7,9 +7,7 @@ so one seed gives one model.
 """
 
 import math
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
-from contextvars import ContextVar
+from collections.abc import Callable
 from typing import TypeVar
 
 import numpy as np
@@ -18,9 +16,9 @@ from numpy.typing import NDArray
 from app.compute.pool import Pool
 from app.data.interactions import Interactions, starts_from
 from app.kernels.grouping import count_labels, sort_by_label
-from app.kernels.shared.arrays import Floats, Integers
+from app.kernels.shared.arrays import Integers
 from app.kernels.tiles import label_tiles, shuffle_tiles
-from app.models.contract import diverged
+from app.models.losses import check_loss, record_losses
 
 _Scalar = TypeVar("_Scalar", bound=np.generic)
 _Descend = Callable[[slice], float]
@@ -30,28 +28,6 @@ _LEAST_BLOCK_ROWS = 20_000
 _MOST_BANDS = 32
 _TILE_SIDE = 1024
 _LEAST_TILE_ROWS = 256
-# In standard deviations. One stray rating would otherwise throw its user's factors to infinity.
-_TARGET_BOUND = 6
-# As a share of the centre. Differences below it are little more than float32's rounding.
-_LEAST_UNIT = 1e-5
-# The mean squared error, on targets of variance 1, past which a fit is lost.
-_HOPELESS_LOSS = 100
-
-_curves: ContextVar[list[list[float]]] = ContextVar("curves")
-
-
-@contextmanager
-def recorded_losses() -> Iterator[list[list[float]]]:
-    """For each descent that starts within: each epoch's squared error, as a share of variance."""
-    token = _curves.set([])
-    try:
-        yield _curves.get()
-    finally:
-        _curves.reset(token)
-
-
-def record_losses(*curves: list[float]) -> None:
-    _curves.get([]).extend(curves)
 
 
 class Descent:
@@ -116,21 +92,6 @@ class Descent:
         loss = sum(sum(self._pool.map(visit, blocks)) for blocks in self._rounds)
         check_loss(loss, len(self._order))
         self._losses.append(round(loss / len(self._order), 5))
-
-
-def check_loss(loss: float, steps: int) -> None:
-    """Raise if this sum of squared errors, which may be NaN, shows that the fit is lost."""
-    if not loss <= _HOPELESS_LOSS * steps:
-        raise diverged()
-
-
-def standardize(values: Floats, centre: float) -> tuple[Floats, float]:
-    """Targets of about variance 1, on which one learning rate suits any scale; and their unit."""
-    targets = values - np.float32(centre)
-    spread = math.sqrt(np.einsum("n,n->", targets, targets, dtype=np.float64) / len(targets))
-    unit = max(spread, _LEAST_UNIT * abs(centre)) or 1.0
-    targets /= unit
-    return np.clip(targets, -_TARGET_BOUND, _TARGET_BOUND, out=targets), unit
 
 
 def _count_bands(rows: int) -> int:

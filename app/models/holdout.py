@@ -1,4 +1,4 @@
-"""The rows on which a blend judges its members, carved out of its training rows."""
+"""Rows that a fit holds out of its own training rows, to make its choices on."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from app.data.interactions import Interactions
-from app.kernels.shared.arrays import Doubles, Floats
+from app.kernels.shared.arrays import Doubles
 from app.models.blends.members import fit_members
 from app.models.context import Context
 from app.models.contract import Model
@@ -18,7 +18,7 @@ HOLDOUT_BYTES_PER_ROW = 64
 
 
 @dataclass(frozen=True)
-class Holdout:
+class InnerSplit:
     """Both parts number users and items as the whole does. `test` may be empty; `train` never."""
 
     train: Interactions
@@ -36,8 +36,8 @@ class Holdout:
         return np.stack([model.score_pairs(*rows) for model in models], axis=1, dtype=np.float64)
 
 
-def hold_out(data: Interactions, context: Context) -> Holdout:
-    """Split the way the blend itself will be judged.
+def hold_out(data: Interactions, context: Context) -> InnerSplit:
+    """Split the way the model itself will be judged.
 
     A row whose user or item is left with no other is no test of a member, since the fallback
     answers for strangers. Such rows are trained on instead.
@@ -45,9 +45,4 @@ def hold_out(data: Interactions, context: Context) -> Holdout:
     (held_out,) = context.split.inner().test_masks(data)
     for labels, counts in (data.users, data.user_counts), (data.items, data.item_counts):
         held_out &= (np.bincount(labels[held_out], minlength=len(counts)) < counts)[labels]
-    return Holdout(data.select(~held_out), data.select(held_out))
-
-
-def rms(errors: Doubles | Floats) -> float | None:
-    """The root mean square, if there are any errors."""
-    return float(np.sqrt(np.square(errors, dtype=np.float64).mean())) if len(errors) else None
+    return InnerSplit(data.select(~held_out), data.select(held_out))

@@ -107,9 +107,6 @@ class Recommender:
             )
         return scores, known
 
-    def clip(self, ratings: Floats | Doubles) -> Doubles:
-        return np.clip(ratings.astype(np.float64), self.lens.scale.low, self.lens.scale.high)
-
 
 @dataclass(frozen=True)
 class TrainingSet:

@@ -46,7 +46,7 @@ class FeedbackMirror:
     def flatten(self) -> Checkpoint:
         """Go on from one array of all rows, so that none is held twice. Only for a lone reader."""
         histories, large = self.histories, self.histories.rows_to_gather > _ROWS_IN_MEMORY
-        rows = self._shelf.join(histories.blocks(), RECORD) if large else histories.everything()
+        rows = self._shelf.spill(histories.blocks(), RECORD) if large else histories.everything()
         self.histories = Histories(histories.checkpoint(rows))
         return self.histories.base
 

@@ -141,7 +141,7 @@ class Lister:
     def ratings(self, viewer: Viewer, keys: Integers) -> Doubles:
         assert self.rater is not None
         critic = self.rater.viewer(viewer.user, viewer.guest_rows)
-        return self.rater.recommender.clip(critic.score_keys(keys, self.now))
+        return self.rater.recommender.lens.scale.clip_all(critic.score_keys(keys, self.now))
 
     def _shortlist_for(self, viewer: Viewer) -> Shortlist:
         if self.rules.min_rating is None:

@@ -50,18 +50,24 @@ class LiveModels:
             self._mirror.catch_up()
             self.by_name = {model.name: self._choose(model, kept) for model, kept in stored}
             self._models_changed = changed
+            damaged = [model for model, _ in stored if self._needs_repair(model)]
+            self._repairing.update((model.key, True) for model in damaged)
+        # Serving must not wait for a write. The next try at loading asks again.
+        for model in damaged:
+            with suppress(TooManyJobsError, UnavailableError), self._database.write() as writer:
+                jobs.enqueue_training(writer, model.name, jobs.Priority.REQUESTED)
+
+    def _needs_repair(self, model: ModelRow) -> bool:
+        """A newer version may serve in place of a pinned one, which no training would restore."""
+        live = self.by_name[model.name]
+        serving = live.version.number if live and live.version else 0
+        return serving < (model.live_version or 0) and model.key not in self._repairing
 
     def _choose(self, model: ModelRow, kept: list[Version]) -> LiveModel | None:
         """The live version or, if its snapshot is lost, the newest good one."""
         wanted = [version for version in kept if version.number == model.live_version]
         others = [version for version in kept if not version.held_back and version not in wanted]
-        if not wanted:
-            return None
-        chosen = self._first_readable(model, wanted + others)
-        # A newer one serves in place of a pinned one, which no training would bring back.
-        if not (chosen and chosen.version and chosen.version.number >= wanted[0].number):
-            self._ask_for_training(model)
-        return chosen
+        return self._first_readable(model, wanted + others) if wanted else None
 
     def _first_readable(self, model: ModelRow, candidates: list[Version]) -> LiveModel | None:
         current = self.by_name.get(model.name)
@@ -87,11 +93,3 @@ class LiveModels:
         warm_model(recommender)
         log.info("Serving", model=model.name, version=version.number, algorithm=version.algorithm)
         return LiveModel(model.name, version, recommender, self._mirror)
-
-    def _ask_for_training(self, model: ModelRow) -> None:
-        if model.key not in self._repairing:
-            # Serving must not depend on a write. The next try at loading asks again.
-            with suppress(TooManyJobsError, UnavailableError):
-                with self._database.write() as writer:
-                    jobs.enqueue_training(writer, model.name, jobs.Priority.REQUESTED)
-                self._repairing[model.key] = True

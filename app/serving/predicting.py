@@ -83,12 +83,13 @@ def predict_pairs(
     firsts = range(0, len(together), _BLOCK_PAIRS)
     pool.map(score_block, (together[first : first + _BLOCK_PAIRS] for first in firsts))
 
+    scale = recommender.lens.scale
     predictions: list[Prediction] = [
         {"user": user, "item": item, "rating": rating, "source": "model"}
-        for user, item, rating in zip(users, items, recommender.clip(scores).tolist(), strict=True)
+        for user, item, rating in zip(users, items, scale.clip_all(scores).tolist(), strict=True)
     ]
     if not np.isnan(stds).all():
-        _add_intervals(predictions, scores.tolist(), stds.tolist(), recommender.lens.scale)
+        _add_intervals(predictions, scores.tolist(), stds.tolist(), scale)
 
     others = defaultdict(list)
     for row in np.flatnonzero(~as_trained).tolist():

@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 
 from app.compute.pool import Pool
 from app.compute.repeating import Repeating
-from app.compute.resources import keep_blas_serial, usable_cpus
+from app.compute.resources import keep_blas_serial, thread_count
 from app.data.scale import ScalePolicy
 from app.db.database import Database
 from app.db.models import DEFAULT_RANKING_MODEL, unknown_model
@@ -34,7 +34,7 @@ class Service:
         self.mirror = Mirror(self.database, self.shelf)
         self.models = LiveModels(self.database, self.shelf, self.mirror)
         self.committer = Committer(self.write)
-        self.pool = Pool(settings.threads or usable_cpus())
+        self.pool = Pool(thread_count(settings.threads))
         self._stopgap = Stopgap(self.mirror, self.scale)
         self._stopping = threading.Event()
         # Apart, so that loading a version never delays the feed.

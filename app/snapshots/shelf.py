@@ -26,7 +26,7 @@ class Shelf:
     def load(self, name: str) -> Any:
         return store.load(self.folder / name)
 
-    def join(self, blocks: Iterable[Records], dtype: np.dtype[np.void]) -> Records:
+    def spill(self, blocks: Iterable[Records], dtype: np.dtype[np.void]) -> Records:
         """The blocks as one array in a file with no name, which the system can page out."""
         self.folder.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryFile(dir=self.folder) as file:

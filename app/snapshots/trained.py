@@ -1,7 +1,7 @@
 """What a version's snapshot holds."""
 
 from app.data.storable import storable
-from app.evaluation.validation import Probe
+from app.evaluation.probe import Probe
 from app.models.recommender import Recommender
 
 

@@ -13,8 +13,9 @@ from app.db.models import ModelRow
 from app.db.transaction import State, Writer
 from app.db.versions import Version
 from app.errors import DiskFullError, NoDataError, NotFoundError, SnapshotError
-from app.evaluation.validation import Probe, validate
-from app.models.descent import recorded_losses
+from app.evaluation.probe import Probe
+from app.evaluation.validation import validate
+from app.models.losses import recorded_losses
 from app.models.recommender import train
 from app.models.registry import STAND_INS, Spec, algorithm
 from app.snapshots.trained import Trained

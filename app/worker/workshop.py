@@ -6,7 +6,7 @@ from contextlib import closing, contextmanager
 
 from app.compute.cluster import crew_at
 from app.compute.pool import Pool
-from app.compute.resources import free_memory, usable_cpus
+from app.compute.resources import free_memory, thread_count
 from app.data.feedback import Feedback
 from app.data.scale import ScalePolicy
 from app.db import leases
@@ -28,7 +28,7 @@ class Workshop:
         self.database = Database(settings)
         self.shelf = Shelf(settings.snapshot_dir)
         self.feedback = FeedbackMirror(self.shelf)
-        self._pool = Pool(settings.threads or usable_cpus())
+        self._pool = Pool(thread_count(settings.threads))
 
     @contextmanager
     def settled(self, running: RunningJob) -> Iterator[Reader]:

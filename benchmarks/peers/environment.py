@@ -12,7 +12,7 @@ from typing import Any
 
 import numpy as np
 
-from app.compute.resources import usable_cpus
+from app.compute.resources import thread_count
 from benchmarks.datasets import Table
 
 Ask = Callable[..., Any]
@@ -33,7 +33,7 @@ def install(environment: Path) -> Path:
 @contextmanager
 def contestant(python: Path, name: str, training: Table, test: Table) -> Iterator[Ask]:
     """Yields ask(method, *arguments), which calls the contestant's method of that name."""
-    threads = dict.fromkeys(("OMP_NUM_THREADS", "LK_NUM_THREADS"), str(usable_cpus()))
+    threads = dict.fromkeys(("OMP_NUM_THREADS", "LK_NUM_THREADS"), str(thread_count()))
     with tempfile.NamedTemporaryFile(suffix=".npz") as rows, tempfile.TemporaryFile("w+") as log:
         np.savez(rows.name, training=training, test=test)
         with subprocess.Popen(

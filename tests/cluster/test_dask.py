@@ -15,7 +15,7 @@ from app.evaluation.comparison import compare
 from app.evaluation.tuning import tune
 from app.models.blends.members import fit_members
 from app.models.context import Context
-from app.models.descent import recorded_losses
+from app.models.losses import recorded_losses
 from app.models.registry import Spec
 from app.snapshots.encoding import encode
 from tests.support.dask_cluster import DaskCluster
@@ -141,7 +141,7 @@ def test_members_are_held_to_the_memory_of_the_machine_that_fits_them(crew):
     blend.train(data, Context(memory=too_little, crew=crew))
 
     wide = replace(data, n_users=WORKER_MEMORY // 200)
-    with pytest.raises(TrainingError, match=r"memory and 1\.\d GB are free"):
+    with pytest.raises(TrainingError, match=r"memory and 1,\d{3} MB are free"):
         fit_members(wide, [spec("als")], Context(crew=crew))
 
 

@@ -25,7 +25,7 @@ def test_without_a_limit_the_machine_decides(limit_file):
 
 
 def test_some_of_the_processors_are_usable():
-    assert 1 <= resources.usable_cpus() <= os.cpu_count()
+    assert 1 <= resources.thread_count() <= os.cpu_count()
 
 
 def test_blas_is_kept_to_one_thread():

@@ -25,7 +25,7 @@ def test_histories_behave_as_a_dict(steps):
     for revision, (rows, restarts) in enumerate(steps, 1):
         histories.apply(changes(revision, rows))
         if restarts:
-            histories = Histories(histories.checkpoint())
+            histories = Histories(histories.checkpoint(histories.everything()))
         held |= as_dict(rows)
         touched |= dict.fromkeys(rows["user"].tolist(), revision)
         rated |= dict.fromkeys(rows["user"][rows["type"] == RATING].tolist(), revision)
@@ -44,7 +44,7 @@ def test_histories_behave_as_a_dict(steps):
 def test_blocks_cut_large_data_between_users():
     users, histories = np.arange(600_000) // 7, Histories()
     histories.apply(changes(1, feedback(users, np.arange(600_000) % 7, np.ones(600_000))))
-    histories = Histories(histories.checkpoint())
+    histories = Histories(histories.checkpoint(histories.everything()))
     histories.apply(changes(2, feedback([0, 50_000, 90_000], [0, 1, 2], [np.nan, 2, 3])))
     blocks = list(histories.blocks())
     assert len(blocks) > 2
@@ -61,7 +61,7 @@ def test_a_later_rating_replaces_the_earlier():
 def test_what_a_reader_holds_is_not_changed_by_later_writes():
     histories = Histories()
     histories.apply(changes(1, feedback([1, 1], [1, 2], [2, 3])))
-    checkpoint, history = histories.checkpoint(), histories.of(1)
+    checkpoint, history = histories.checkpoint(histories.everything()), histories.of(1)
     for follower in histories, Histories(checkpoint):
         follower.apply(changes(2, feedback([1, 1], [1, 2], [np.nan, 5])))
         assert follower.of(1)["value"].tolist() == [5]

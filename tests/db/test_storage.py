@@ -181,7 +181,7 @@ def test_followers_at_any_pace_end_up_as_a_cold_load_does(database, tmp_path, mo
         if step % 13 == 0:
             assert contents(lazy) == contents(eager)
         if step % 70 == 0:
-            checkpoint = eager.feedback.histories.checkpoint()
+            checkpoint = eager.feedback.histories.checkpoint(eager.feedback.histories.everything())
             with database.write() as writer:
                 feed.record_checkpoint(writer, shelf.add(checkpoint), checkpoint.revision)
 

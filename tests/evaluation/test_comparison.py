@@ -56,7 +56,7 @@ def test_kfold_tests_every_row_once():
     for training, test in split.divide(rows):
         copy = train(Spec(algorithm="baseline"), training, RULES, Context())
         predictions, _ = copy.predict(test["user"], test["item"], test["time"])
-        squares.extend((copy.clip(predictions) - test["value"]) ** 2)
+        squares.extend((copy.lens.scale.clip_all(predictions) - test["value"]) ** 2)
     result = board(["baseline"], rows, split)
     assert result.rows == len(rows)
     assert result.entries[0].metrics["rmse"] == pytest.approx(np.sqrt(np.mean(squares)))

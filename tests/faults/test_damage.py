@@ -90,7 +90,7 @@ def test_the_last_good_version_serves_until_a_new_one_is_trained(serve, connect)
             jobs.cancel(writer, job)
 
     server.restart()
-    assert {job["model"] for job in server.get("/jobs", status="queued")} == set(names)
+    eventually(lambda: {job["model"] for job in server.get("/jobs", status="queued")} == set(names))
     assert served("pinned") == 2
     with separate_worker(server):
         eventually(lambda: all(served(name) == 3 for name in names))
@@ -106,7 +106,7 @@ def test_histories_are_read_from_the_database_and_saved_again(
         load_demo(writer, None)
     with database.write() as writer:
         first.feedback.catch_up(writer)
-        saved = first.feedback.histories.checkpoint()
+        saved = first.feedback.histories.checkpoint(first.feedback.histories.everything())
         record_checkpoint(writer, name := first.shelf.add(saved), saved.revision)
     damage(settings.snapshot_dir / name)
 

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from app.kernels.products import best_products, pair_products, score_items
+from app.kernels.products import best_products, best_products_for_each, pair_products, score_items
 from app.kernels.shared.vectors import lanes_of, zero_factors
 
 
@@ -47,3 +47,12 @@ def test_best_products_is_the_start_of_a_stable_sort(n, bias_range, taste):
     expected = ranked[allowed[ranked] & ~np.isin(ranked, hidden)][:n]
     np.testing.assert_array_equal(items, expected)
     np.testing.assert_array_equal(best, scores[expected])
+
+    batch = np.zeros((2, n), np.uint32), np.zeros((2, n), np.float32), np.zeros(2, int)
+    tastes = np.array([vector] * 2), np.full(2, -4.0)
+    hidden_rows = np.array([0, 0, 300]), hidden
+    best_products_for_each(
+        tastes, factors, biases, order, bounds, allowed, hidden_rows, batch, lanes_of(factors)
+    )
+    for row, own in enumerate([ranked[allowed[ranked]][:n], expected]):
+        np.testing.assert_array_equal(batch[0][row, : batch[2][row]], own)

@@ -37,9 +37,10 @@ pytestmark = every_algorithm
 
 USERS = range(1, 31)
 # These have no term in which a user's ratings meet an item's traits.
-WITHOUT_TASTE = {"user_mean", "item_mean", "class_mean", "baseline", "cascade", "factored_knn"}
-# It takes the means that fill the gaps for ratings, so it need not beat the baseline either.
-WEAK = WITHOUT_TASTE | {"truncated_svd"}
+# These have no model of taste, or too crude a one, and need not beat the baseline.
+WEAK = {
+    "user_mean", "item_mean", "class_mean", "baseline", "cascade", "factored_knn", "truncated_svd",
+}  # fmt: skip
 TIME_AWARE = {"time_item_knn", "tensor_svd", "time_svdpp"}
 
 

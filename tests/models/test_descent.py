@@ -3,7 +3,8 @@ import pytest
 
 from app.compute.pool import Pool
 from app.errors import TrainingError
-from app.models.descent import Descent, standardize
+from app.models.descent import Descent
+from app.models.means import standardize
 from tests.support.generated import matrix, tastes
 
 DATA = matrix(tastes(n_users=1700, n_items=150, per_user=50))

@@ -60,7 +60,7 @@ def publish(service, weights):
 
 
 def checkpoint(service):
-    saved = service.mirror.feedback.histories.checkpoint()
+    saved = service.mirror.feedback.flatten()
     with service.write() as writer:
         feed.record_checkpoint(writer, service.shelf.add(saved), saved.revision)
 

@@ -24,7 +24,7 @@ def test_counts_are_those_of_the_rows_that_are_left(steps):
     for rows, restarts in steps:
         apply(histories, rows)
         if restarts:
-            histories = Histories(histories.checkpoint())
+            histories = Histories(histories.checkpoint(histories.everything()))
         left, tally = histories.everything(), count_feedback(histories)
         ratings = left["value"][left["type"] == RATING]
         assert dict(tally.by_type) == Counter(left["type"].tolist())
@@ -35,7 +35,7 @@ def test_a_corrected_row_is_no_longer_in_the_future():
     histories, rows = Histories(), feedback([1, 2], [1, 1], [0.1, 0.1])
     rows["time"] = time.time() + 2 * DAY
     apply(histories, rows)
-    histories = Histories(histories.checkpoint())
+    histories = Histories(histories.checkpoint(histories.everything()))
     assert count_feedback(histories).in_the_future == 2
     rows["time"] = time.time()
     apply(histories, rows[:1])

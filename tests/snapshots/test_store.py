@@ -36,11 +36,11 @@ def test_a_value_comes_back_whole_with_shared_arrays_stored_once(folder):
     assert sorted(path.name for path in folder.iterdir()) == ["0.npy", "1.npy", "manifest.json"]
 
 
-def test_joined_blocks_suit_the_kernels_and_leave_no_file(tmp_path):
+def test_spilled_blocks_suit_the_kernels_and_leave_no_file(tmp_path):
     rows, shelf = feedback([1, 2, 3], [1, 1, 1], [3, 4, 5]), Shelf(tmp_path)
-    joined = shelf.join([rows[:1], rows[:0], rows[1:]], RECORD)
+    joined = shelf.spill([rows[:1], rows[:0], rows[1:]], RECORD)
     assert (joined.tobytes(), numba.typeof(joined)) == (rows.tobytes(), numba.typeof(rows))
-    assert len(shelf.join([], RECORD)) == 0
+    assert len(shelf.spill([], RECORD)) == 0
     assert list(tmp_path.iterdir()) == []
 
 

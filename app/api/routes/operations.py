@@ -21,8 +21,8 @@ def get_stats(service: TheService) -> answers.Stats:
     """What is stored, the rules in force, and anything in the data that is worth a look."""
     with service.database.read() as reader:
         users, items = stats.count_accounts(reader), stats.count_items(reader)
-        revision = reader.state.revision
     service.mirror.catch_up()
+    revision = service.mirror.revision
     tally, types = count_feedback(service.mirror.feedback.histories), service.mirror.feedback.types
     by_rating = dict(sorted(tally.by_rating.items()))
     by_type = {name: tally.by_type[key] for name, key in types.keys.items() if tally.by_type[key]}

@@ -9,7 +9,7 @@ from distributed import Worker, get_worker
 
 from app.compute.crew import Means, Report
 from app.compute.pool import Pool
-from app.compute.resources import free_memory, keep_blas_serial, usable_cpus
+from app.compute.resources import free_memory, keep_blas_serial, thread_count
 from app.settings import read_settings
 
 PROGRESS_TOPIC = "penchant-progress"
@@ -36,12 +36,13 @@ def perform(function: bytes, *arguments: bytes) -> bytes:
 @cache
 def _pool(slots: int) -> Pool:
     keep_blas_serial()
-    return Pool(read_settings().threads or max(usable_cpus() // slots, 1))
+    return Pool(thread_count(read_settings().threads, slots))
 
 
 def _free_memory(worker: Worker) -> float:
-    """Within the worker's own limit, if it has one."""
-    limit = worker.memory_manager.memory_limit or float("inf")
+    """Within the share of the worker's own limit, if it has one, at which Dask would pause it."""
+    manager = worker.memory_manager
+    limit = (manager.memory_limit or float("inf")) * (manager.memory_pause_fraction or 1)
     return max(min(free_memory(), limit - psutil.Process().memory_info().rss), 0)
 
 

@@ -51,9 +51,4 @@ def any_now_fits(needs: Iterable[float | None], free: float) -> bool:
 
 
 def lack_of_memory(spec: Spec, data: Interactions, free: float) -> str | None:
-    """Why the member cannot be fitted in so many bytes, or None if it can."""
-    needed = spec.definition.memory(data, spec.parsed)
-    if needed <= free:
-        return None
-    needed, free = needed / 2**20, max(free, 0) / 2**20
-    return f"It needs about {needed:,.0f} MB of memory and {free:,.0f} MB are free"
+    return spec.definition.lack_of_memory(data, spec.parsed, free)

@@ -11,7 +11,7 @@ from app.data.storable import stored_bytes
 from app.models.auto.choices import Effort, any_now_fits, lack_of_memory
 from app.models.auto.ranking_candidates import ranking_candidates
 from app.models.auto.ranking_choices import Considered, Dropped, Member, RankingChoices
-from app.models.auto.ranking_search import Workshop, climb
+from app.models.auto.ranking_search import MemberFitter, climb
 from app.models.blends.pauses import PAUSES, Clock, by_pause
 from app.models.blends.ranking import judging_memory
 from app.models.blends.rehearsal import rehearse
@@ -47,8 +47,8 @@ def _own_memory(data: Interactions, params: AutoRankingParams) -> float:
     return judging + _LAST_RESORT.definition.memory(data, _LAST_RESORT.parsed)
 
 
-def _free_memory(workshop: Workshop, params: AutoRankingParams, context: Context) -> float:
-    return context.memory - _own_memory(workshop.data, params) - stored_bytes(workshop.models)
+def _free_memory(fitter: MemberFitter, params: AutoRankingParams, context: Context) -> float:
+    return context.memory - _own_memory(fitter.data, params) - stored_bytes(fitter.models)
 
 
 def _too_large(spec: Spec, data: Interactions, free: float) -> str | None:
@@ -61,23 +61,23 @@ def _choose(data: Interactions, params: AutoRankingParams, context: Context) -> 
     if exam.wanted.starts[-1] < _ROWS_TO_SEARCH:
         trials = 0
 
-    workshop = Workshop(holdout.train)
+    fitter = MemberFitter(holdout.train)
     candidates = ranking_candidates(data, params.effort, params.seed)
     tried: list[Considered] = []
     dropped: list[Dropped] = []
     for place, candidate in enumerate(candidates):
         role, start = candidate.role, candidate.start
-        if reason := _too_large(start, data, _free_memory(workshop, params, context)):
-            needed = start.definition.memory(data, start.parsed) + stored_bytes(workshop.models)
+        if reason := _too_large(start, data, _free_memory(fitter, params, context)):
+            needed = start.definition.memory(data, start.parsed) + stored_bytes(fitter.models)
             dropped.append(
                 Dropped(**start.model_dump(), role=role, reason=reason, needed_bytes=needed)
             )
             continue
         share = context.part(0.8 * place / len(candidates), 0.8 * (place + 1) / len(candidates))
-        best, used = climb(candidate, workshop, exam, trials, share)
+        best, used = climb(candidate, fitter, exam, trials, share)
         tried.append(Considered(**best.model_dump(), role=role, trials=used))
 
-    selection = select_weights(workshop.models, holdout.train, exam, context.part(0.8, 1))
+    selection = select_weights(fitter.models, holdout.train, exam, context.part(0.8, 1))
     members = []
     for found, ndcg, weights in zip(tried, selection.member_ndcg, selection.weights.T, strict=True):
         facts = {**found.model_dump(), "ndcg": ndcg}
@@ -112,13 +112,13 @@ def fit_auto_ranking(data: Interactions, params: AutoRankingParams, context: Con
     if choices is None:
         choices = _choose(data, params, context.part(0, 0.85))
         context = context.part(0.85, 1)
-    workshop, count = Workshop(data), len(choices.members)
+    fitter, count = MemberFitter(data), len(choices.members)
     for place, member in enumerate(choices.members):
         share = context.part(place / count, (place + 1) / count)
-        workshop.kept.append((member, workshop.fit(member, share)))
+        fitter.kept.append((member, fitter.fit(member, share)))
     weights = [[member.weights[pause] for member in choices.members] for pause in PAUSES]
     findings = {**choices.model_dump(mode="json"), "reused_earlier_choices": reused}
-    return ScaledSum(workshop.models, np.array(weights), Clock.of(data), findings)
+    return ScaledSum(fitter.models, np.array(weights), Clock.of(data), findings)
 
 
 AUTO_RANKING = Algorithm(

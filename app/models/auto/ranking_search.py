@@ -1,6 +1,6 @@
 """Improving a ranking member's parameters one at a time, on held-out rows."""
 
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -11,13 +11,13 @@ from app.kernels.shared.arrays import Doubles
 from app.models.auto.ranking_candidates import FADING, Candidate
 from app.models.context import Context
 from app.models.contract import Model
-from app.models.item_to_item.model import ItemToItem
+from app.models.item_to_item.model import ItemToItem, from_links
 from app.models.judging import Exam
 from app.models.registry import Spec
 
 
 @dataclass
-class Workshop:
+class MemberFitter:
     """Fits members to one matrix. Those that differ only in their fading share one set of links."""
 
     data: Interactions
@@ -29,10 +29,9 @@ class Workshop:
 
     def fit(self, spec: Spec, context: Context) -> Model[Any]:
         for known, model in self.kept:
-            alike = _unfaded(known) == _unfaded(spec)
-            # Only a model that fades has its histories in order.
-            if alike and isinstance(model, ItemToItem) and model.half_life_steps:
-                return replace(model, half_life_steps=getattr(spec.parsed, FADING))
+            if isinstance(model, ItemToItem) and _unfaded(known) == _unfaded(spec):
+                fading = getattr(spec.parsed, FADING)
+                return from_links(model.links, self.data, fading, context.pool, model.notes)
         return spec.train(self.data, context)
 
 
@@ -51,7 +50,7 @@ def clearly_better(marks: Doubles, than: Doubles) -> bool:
 
 
 def climb(
-    candidate: Candidate, workshop: Workshop, exam: Exam, trials: int, context: Context
+    candidate: Candidate, fitter: MemberFitter, exam: Exam, trials: int, context: Context
 ) -> tuple[Spec, int]:
     """Keep the best member found within so many trials. Return its spec and the trials used.
 
@@ -60,12 +59,12 @@ def climb(
 
     def attempt(spec: Spec, trial: int) -> tuple[Model[Any], Doubles]:
         share = context.part(trial / (trials + 1), (trial + 1) / (trials + 1))
-        model = workshop.fit(spec, share.part(0, 0.5))
+        model = fitter.fit(spec, share.part(0, 0.5))
         return model, exam.sit(model, share.part(0.5, 1)).ndcg if trials else np.empty(0)
 
     best, used = candidate.start, 0
     model, marks = attempt(best, 0)
-    workshop.kept.append((best, model))
+    fitter.kept.append((best, model))
     for name, ladder in candidate.ladders.items():
         start = ladder.index(best.params[name])
         for direction in ladder[start + 1 :], ladder[:start][::-1]:
@@ -77,5 +76,5 @@ def climb(
                 model, rival_marks = attempt(spec, used)
                 if not clearly_better(rival_marks, marks):
                     break
-                best, marks, workshop.kept[-1] = spec, rival_marks, (spec, model)
+                best, marks, fitter.kept[-1] = spec, rival_marks, (spec, model)
     return best, used

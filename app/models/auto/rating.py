@@ -1,7 +1,8 @@
 """Several chains of `bayesian` in forms and shares chosen on held-out rows, served as one.
 
-Members are all of one family so that their weighted mean is again a single product of factors,
-which costs no more to serve than one member and keeps its spread and its exact fold-in.
+r̂ = Σ_k w_k r̂_k, with shares w that add up to 1. Members are all of one family so that this is again
+a single product of factors, which costs no more to serve than one member and keeps its `std` and
+its exact fold-in.
 """
 
 from dataclasses import replace
@@ -34,7 +35,8 @@ from app.models.bayesian.posterior import Posterior, merge_posteriors
 from app.models.blends.linear import fit_weighting
 from app.models.context import Context
 from app.models.contract import COVERAGE, HALF_WIDTH, Algorithm
-from app.models.holdout import HOLDOUT_BYTES_PER_ROW, hold_out, rms
+from app.models.holdout import HOLDOUT_BYTES_PER_ROW, hold_out
+from app.models.means import rms
 from app.models.params import Params
 
 # Past this length, a fresh chain adds more to the average than a longer one.

@@ -11,7 +11,8 @@ from app.models.auto.choices import lack_of_memory
 from app.models.bayesian.algorithm import BayesianParams, bayesian_memory, sample
 from app.models.bayesian.posterior import Posterior, merge_posteriors
 from app.models.context import Context
-from app.models.holdout import Holdout, rms
+from app.models.holdout import InnerSplit
+from app.models.means import rms
 from app.models.registry import Spec
 
 MOST_TRIALS = 5
@@ -89,7 +90,7 @@ class Contest:
     """`finalists` are the trials that the held-out rows cannot tell from the best."""
 
     data: Interactions  # all the rows, with which a finalist must fit in memory
-    holdout: Holdout
+    holdout: InnerSplit
     sweeps: int
     seed: int
     context: Context

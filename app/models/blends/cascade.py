@@ -18,7 +18,7 @@ from app.models.blends.members import (
 from app.models.blends.weighted import States, WeightedSum
 from app.models.context import Context
 from app.models.contract import Algorithm, Model
-from app.models.holdout import rms
+from app.models.means import rms
 from app.models.params import Params
 from app.models.registry import Spec
 

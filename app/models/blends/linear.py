@@ -23,7 +23,8 @@ from app.models.blends.members import (
 from app.models.blends.weighted import WeightedSum
 from app.models.context import Context
 from app.models.contract import Model
-from app.models.holdout import HOLDOUT_BYTES_PER_ROW, hold_out, rms
+from app.models.holdout import HOLDOUT_BYTES_PER_ROW, hold_out
+from app.models.means import rms
 from app.models.params import Params, search
 from app.models.registry import Spec
 

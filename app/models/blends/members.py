@@ -12,7 +12,7 @@ from app.data.interactions import Interactions
 from app.data.storable import stored_bytes
 from app.models.context import Context
 from app.models.contract import Algorithm, Model, Task
-from app.models.descent import record_losses, recorded_losses
+from app.models.losses import record_losses, recorded_losses
 from app.models.registry import Spec
 
 MOST_MEMBERS = 32  # those of inner blends included

@@ -19,7 +19,7 @@ from app.models.blends.network import Network, fit_network
 from app.models.blends.weighted import States, WeightedSum
 from app.models.context import Context
 from app.models.contract import Explanation, Model
-from app.models.holdout import rms
+from app.models.means import rms
 from app.models.params import search
 
 # The network is small, so more held-out rows than this would only cost time.

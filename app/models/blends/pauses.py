@@ -9,14 +9,14 @@ import numpy as np
 
 from app.data.interactions import Interactions
 from app.data.storable import storable
-from app.data.timestamps import DAY
+from app.data.timestamps import DAY, HOUR
 from app.kernels.shared.arrays import Doubles
 from app.models.present import credible_times
 
 PAUSES = ("unknown", "under_an_hour", "under_a_month", "longer")
 UNKNOWN = 0
 LONG_PAUSE = 30 * DAY
-_ENDS = (DAY / 24, LONG_PAUSE)
+_ENDS = (HOUR, LONG_PAUSE)
 
 # Stands for NaN, which a model may not hold.
 _NEVER = float(np.finfo(np.float64).min)

@@ -1,6 +1,7 @@
 """A weighted sum of ranking models, each scaled per user, with weights chosen on held-out rows.
 
-The members are fitted without those rows to find the weights, then again on all rows.
+score_i = Σ_k w_k · s_ki / σ_k, with w by forward selection (Caruana et al., 2004). The members are
+fitted without those rows to find the weights, then again on all rows.
 """
 
 from pydantic import Field, JsonValue

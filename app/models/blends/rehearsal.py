@@ -14,8 +14,8 @@ from app.data.interactions import Interactions, SparseRows
 from app.kernels.shared.arrays import Doubles, Floats, Integers, Mask
 from app.models.blends.pauses import LONG_PAUSE
 from app.models.context import Context
-from app.models.holdout import Holdout
-from app.models.item_to_item.timelines import latest_first
+from app.models.holdout import InnerSplit
+from app.models.item_to_item.sequences import latest_first
 from app.models.judging import Exam, Marks
 
 # Of a sample of the users, up to this share return from a long pause.
@@ -43,7 +43,7 @@ class LiveExam(Exam):
         return marks._replace(ndcg=(marks.ndcg + self._next_only.grade(scores, block).ndcg) / 2)
 
 
-def rehearse(data: Interactions, max_users: int, context: Context) -> tuple[Holdout, Exam]:
+def rehearse(data: Interactions, max_users: int, context: Context) -> tuple[InnerSplit, Exam]:
     split = context.split.inner()
     by_time = split.method == "recent" and data.has_times
     (held_out,) = split.test_masks(data)
@@ -56,7 +56,7 @@ def rehearse(data: Interactions, max_users: int, context: Context) -> tuple[Hold
         nexts = [latest_first(test.history(user))[-1] for user in exam.users.tolist()]
         plain = {field.name: getattr(exam, field.name) for field in fields(exam)}
         exam = LiveExam(**plain, next_places=exam.wanted.starts[:-1] + np.array(nexts, np.int64))
-    return Holdout(train, test), exam
+    return InnerSplit(train, test), exam
 
 
 def _cut_in_history_order(data: Interactions, held_out: Mask) -> None:

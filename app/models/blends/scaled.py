@@ -29,13 +29,13 @@ class Voice(NamedTuple):
     weight: float
 
 
-class Standing(NamedTuple):
+class BlendState(NamedTuple):
     states: list[Any]  # one for each member
     latest: float  # the time of the user's latest row
 
 
 @storable
-class ScaledSum(Model[Standing]):
+class ScaledSum(Model[BlendState]):
     members: tuple[Model[Any], ...]
     weights: Doubles  # a row for each of PAUSES, a column for each member
     clock: Clock
@@ -57,25 +57,25 @@ class ScaledSum(Model[Standing]):
             for row in self.weights.tolist()
         ]
 
-    def user_state(self, user: int) -> Standing:
+    def user_state(self, user: int) -> BlendState:
         states = [member.user_state(user) for member in self.members]
-        return Standing(states, self.clock.latest.item(user))
+        return BlendState(states, self.clock.latest.item(user))
 
-    def fold_in(self, history: History) -> Standing:
+    def fold_in(self, history: History) -> BlendState:
         states = [member.fold_in(history) for member in self.members]
-        return Standing(states, latest_of(history.times))
+        return BlendState(states, latest_of(history.times))
 
-    def score_all(self, state: Standing, time: float) -> Floats:
+    def score_all(self, state: BlendState, time: float) -> Floats:
         return self._add_up(self._voices[self.clock.pause(state.latest, time)], state, time)
 
-    def _add_up(self, voices: list[Voice], state: Standing, time: float) -> Floats:
+    def _add_up(self, voices: list[Voice], state: BlendState, time: float) -> Floats:
         total = np.zeros(self._n_items, np.float32)
         for place, member, weight in voices:
             add_scaled(total, member.score_all(state.states[place], time), weight)
         return total
 
     def top_n(
-        self, state: Standing, time: float, allowed: Mask, hidden: Indices, n: int
+        self, state: BlendState, time: float, allowed: Mask, hidden: Indices, n: int
     ) -> tuple[Indices, Floats]:
         """A factor model is the dearest to score in full, so it goes last and skips most items."""
         voices = self._voices[self.clock.pause(state.latest, time)]
@@ -89,7 +89,7 @@ class ScaledSum(Model[Standing]):
                     return member.top_n_added(vector, others, allowed, hidden, n)
         return select_best(self._add_up(voices, state, time), allowed, hidden, n)
 
-    def score(self, state: Standing, items: Indices, times: Doubles) -> Floats:
+    def score(self, state: BlendState, items: Indices, times: Doubles) -> Floats:
         """Scaling takes every item's score, so the items that share a time share a pass."""
         scores = np.empty(len(items), np.float32)
         distinct, groups = np.unique(times, return_inverse=True)
@@ -97,7 +97,7 @@ class ScaledSum(Model[Standing]):
             scores[groups == group] = self.score_all(state, time)[items[groups == group]]
         return scores
 
-    def explain(self, state: Standing, history: History, item: int, time: float) -> Explanation:
+    def explain(self, state: BlendState, history: History, item: int, time: float) -> Explanation:
         base, contributions = 0.0, np.zeros(len(history.items), np.float32)
         for place, member, weight in self._voices[self.clock.pause(state.latest, time)]:
             factor = weight * unit_scale(member.score_all(state.states[place], time))

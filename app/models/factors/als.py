@@ -18,14 +18,14 @@ from app.kernels.shared.vectors import lanes_of, zero_factors
 from app.models.baseline import default_baseline
 from app.models.context import Context
 from app.models.contract import Algorithm
-from app.models.descent import standardize
 from app.models.factors.bias_svd import BiasSvd
 from app.models.factors.model import factor_bytes, random_factors
+from app.models.factors.overfit import OverfitCheck, penalty_rise
 from app.models.factors.params import Adaptive, Prior, Regularization
 from app.models.factors.partition import Partition
-from app.models.factors.probe import Probe, penalty_rise
 from app.models.factors.ridge import Penalties
 from app.models.factors.solver import solve
+from app.models.means import standardize
 from app.models.params import Epochs, Factors, Params
 
 _INITIAL_DEVIATION = 0.03
@@ -126,7 +126,7 @@ def fit_als(data: Interactions, params: AlsParams, context: Context) -> BiasSvd:
 
     users = side(scaled.by_user, base.user_biases, base.user_regularization)
     items = side(scaled.by_item, base.item_biases, base.item_regularization)
-    probe = Probe(len(data), params.epochs, params.adaptive, rng)
+    probe = OverfitCheck(len(data), params.epochs, params.adaptive, rng)
     probe_users, probe_items = data.users[probe.rows], data.items[probe.rows]
 
     def leave_out_probe(out: bool) -> None:

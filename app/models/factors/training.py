@@ -12,11 +12,12 @@ from app.kernels.shared.arrays import Floats, Integers
 from app.kernels.shared.vectors import lanes_of
 from app.models.baseline import default_baseline
 from app.models.context import Context
-from app.models.descent import Descent, standardize
+from app.models.descent import Descent
 from app.models.factors.model import random_factors
+from app.models.factors.overfit import OverfitCheck, penalty_rise
 from app.models.factors.params import DescentParams
-from app.models.factors.probe import Probe, penalty_rise
 from app.models.factors.ridge import Penalties
+from app.models.means import standardize
 
 _INITIAL_DEVIATION = 0.01
 # Biases start near their optimum, so they take smaller steps.
@@ -42,7 +43,7 @@ class Factorization:
     ) -> None:
         self._params, self._context, self._mean = params, context, data.mean
         self.rng = rng = np.random.default_rng(params.seed)
-        probe = Probe(len(data), params.epochs, adaptive, rng)
+        probe = OverfitCheck(len(data), params.epochs, adaptive, rng)
         self._epochs_to_probe = probe.epochs
         self.descent = Descent(data, rng, context.pool, probe.rows)
         self.targets, self.unit = standardize(self.descent.arrange(data.values), data.mean)

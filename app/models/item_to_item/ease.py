@@ -21,7 +21,7 @@ from app.models.contract import Algorithm
 from app.models.item_to_item.blocks import Block, map_items, stack_rows
 from app.models.item_to_item.inversion import BAND, bands, invert, whole_rows
 from app.models.item_to_item.model import HalfLifeSteps, ItemToItem, Neighbors, from_links
-from app.models.item_to_item.timelines import on_curve
+from app.models.item_to_item.sequences import on_curve
 from app.models.neighbors.similarity import cosine_neighbors, search_bytes
 from app.models.params import RankingParams, search
 
@@ -138,7 +138,7 @@ def fit_ease(data: Interactions, params: EaseParams, context: Context) -> ItemTo
     else:
         links = _links_past_the_bound(on_curve(data), regularization, params, context)
     notes = {"regularization": regularization, "dense_items": min(params.dense_items, data.n_items)}
-    return from_links(links, data, params.half_life_steps, context.pool, **notes)
+    return from_links(links, data, params.half_life_steps, context.pool, notes)
 
 
 def _memory(data: Interactions, params: EaseParams) -> float:

@@ -13,7 +13,7 @@ from app.data.interactions import Interactions
 from app.models.context import Context
 from app.models.contract import Algorithm
 from app.models.item_to_item.model import HalfLifeSteps, ItemToItem, Neighbors, from_links
-from app.models.item_to_item.timelines import on_curve
+from app.models.item_to_item.sequences import on_curve
 from app.models.neighbors.similarity import cosine_neighbors, search_bytes
 from app.models.params import RankingParams, search
 
@@ -42,7 +42,8 @@ def fit_implicit_knn(data: Interactions, params: ImplicitKnnParams, context: Con
         lengths = np.diff(links.starts)
         sums = np.add.reduceat(links.values, links.starts[:-1][lengths > 0])
         links = replace(links, values=links.values / np.repeat(sums, lengths[lengths > 0]))
-    return from_links(links, data, params.half_life_steps, context.pool)
+    fading = params.half_life_steps
+    return from_links(links, data, fading, context.pool, ordered=fading is not None)
 
 
 IMPLICIT_KNN = Algorithm(

@@ -4,6 +4,7 @@ x_i is the strength of the liking, age_i the number of items that the user has m
 sparse matrix of links, which is all that differs between the algorithms of this package.
 """
 
+from collections.abc import Mapping
 from functools import cached_property
 from typing import Annotated, NamedTuple
 
@@ -16,7 +17,7 @@ from app.data.storable import storable
 from app.kernels.links import follow_links, links_to
 from app.kernels.shared.arrays import Doubles, Floats, Indices
 from app.models.contract import Explanation, Model
-from app.models.item_to_item.timelines import Timelines, latest_first, timelines_of, unordered
+from app.models.item_to_item.sequences import Sequences, latest_first, sequences_of, unordered
 from app.models.params import search
 
 # An item that has faded to under 1% is left out, which bounds the cost of a long history.
@@ -56,7 +57,7 @@ class Trail(NamedTuple):
 class ItemToItem(Model[Trail]):
     links: SparseRows  # W, with a row for each item of a history
     priors: Floats  # tiny, so that popularity orders the items to which no link leads
-    timelines: Timelines
+    sequences: Sequences
     half_life_steps: float | None
     notes: dict[str, JsonValue]
 
@@ -74,14 +75,14 @@ class ItemToItem(Model[Trail]):
         return 1 + int(_HALF_LIVES_KEPT * half_life) if half_life else self.n_items
 
     def user_state(self, user: int) -> Trail:
-        rows = self.timelines.rows
+        rows = self.sequences.rows
         first = rows.starts.item(user)
         end = min(rows.starts.item(user + 1), first + self._reach)
         return Trail(rows.columns[first:end], rows.values[first:end])
 
     def fold_in(self, history: History) -> Trail:
-        kept = latest_first(history)[: self._reach] if self.half_life_steps else slice(None)
-        return Trail(history.items[kept], self.timelines.curve.of(history.values[kept]))
+        kept = latest_first(history)[: self._reach]
+        return Trail(history.items[kept], self.sequences.curve.of(history.values[kept]))
 
     def score(self, state: Trail, items: Indices, times: Doubles) -> Floats:
         return self._follow(state, self._retention)[items]
@@ -119,15 +120,18 @@ def from_links(
     data: Interactions,
     half_life_steps: float | None,
     pool: Pool,
-    **notes: JsonValue,
+    notes: Mapping[str, JsonValue] = {},
+    *,
+    ordered: bool = True,
 ) -> ItemToItem:
+    """Histories need to be `ordered` only to fade, or to be shared with a model that does."""
     strongest = float(links.values.max(initial=0)) or 1.0
     priors = data.item_counts * (_TIE_BREAK * strongest / data.item_counts.max())
-    timelines = data.derived(timelines_of, pool) if half_life_steps else data.derived(unordered)
+    sequences = data.derived(sequences_of, pool) if ordered else data.derived(unordered)
     return ItemToItem(
         links=links,
         priors=priors.astype(np.float32),
-        timelines=timelines,
+        sequences=sequences,
         half_life_steps=half_life_steps,
         notes={"ordered_by": "time" if data.has_times else "arrival, for lack of times", **notes},
     )

@@ -16,7 +16,7 @@ from app.models.context import Context
 from app.models.contract import Algorithm
 from app.models.item_to_item.blocks import Block, map_items, stack_rows
 from app.models.item_to_item.model import HalfLifeSteps, ItemToItem, Neighbors, from_links
-from app.models.item_to_item.timelines import timelines_of
+from app.models.item_to_item.sequences import sequences_of
 from app.models.params import RankingParams, search
 
 
@@ -68,16 +68,16 @@ class NextItemParams(RankingParams):
 
 
 def fit_next_item(data: Interactions, params: NextItemParams, context: Context) -> ItemToItem:
-    timelines = data.derived(timelines_of, context.pool).rows
+    sequences = data.derived(sequences_of, context.pool).rows
     item_starts = starts_from(data.item_counts)
-    places = sort_by_label(timelines.columns, item_starts)
+    places = sort_by_label(sequences.columns, item_starts)
     closeness = np.exp(-np.arange(params.window) / params.gap_scale).astype(np.float32)
     counts = np.maximum(data.item_counts + params.shrinkage, 1).astype(np.float32)
     source_scales, target_scales = counts**-params.source_power, counts**-params.target_power
 
     def link(first: int, end: int) -> Block:
         return strongest_transitions(
-            first, end, item_starts, places, data.users, timelines.starts, timelines.columns,
+            first, end, item_starts, places, data.users, sequences.starts, sequences.columns,
             closeness, params.backward, source_scales, target_scales, params.neighbors,
         )  # fmt: skip
 

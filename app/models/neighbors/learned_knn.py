@@ -20,8 +20,9 @@ from app.kernels.similarity import count_meetings
 from app.models.baseline import default_baseline
 from app.models.context import Context
 from app.models.contract import Algorithm
-from app.models.descent import check_loss, standardize
 from app.models.holdout import hold_out
+from app.models.losses import check_loss
+from app.models.means import standardize
 from app.models.neighbors.blocks import map_blocks
 from app.models.neighbors.centers import centered
 from app.models.neighbors.item_model import NO_TIMES, ItemNeighborhood

@@ -8,11 +8,11 @@ from numpy.typing import NDArray
 from typing_extensions import TypedDict
 
 from app.data.feedback import RATING, Feedback, as_written
+from app.data.timestamps import HOUR
 from app.kernels.shared.arrays import Doubles, Floats, Integers
 
 Period = Literal["hour", "day", "week", "month", "year"]
 
-_HOUR = 3600
 _NUMPY_UNITS: dict[Period, str] = {"hour": "h", "day": "D", "week": "W", "month": "M", "year": "Y"}
 # numpy's weeks start on Thursday, as 1970 did.
 _MONDAY_TO_THURSDAY = np.timedelta64(3, "D")
@@ -105,7 +105,7 @@ def _timeline(rating_times: Doubles, event_times: Doubles) -> Timeline:
 
 def _count_by_hour(times: Doubles) -> tuple[NDArray[np.datetime64], Integers]:
     """The calendar is slow, so it is asked about each busy hour and not about each row."""
-    hours = np.floor(times[~np.isnan(times)] / _HOUR).astype(np.int64)
+    hours = np.floor(times[~np.isnan(times)] / HOUR).astype(np.int64)
     first = hours.min() if len(hours) else 0
     counts = np.bincount(hours - first)
     busy = np.flatnonzero(counts)

@@ -9,9 +9,7 @@ import numpy as np
 
 from app.data.feedback import RATING, Feedback, as_written, replaced_in, select
 from app.data.histories import Checkpoint, Histories
-from app.data.timestamps import DAY
-
-_HOUR = 3600
+from app.data.timestamps import DAY, HOUR
 
 
 @dataclass
@@ -28,8 +26,8 @@ class Tally:
         self.by_type.update(dict(enumerate((sign * np.bincount(rows["type"])).tolist())))
         self.in_the_future += sign * int((rows["time"] > self.horizon).sum())
 
-    def copy(self) -> "Tally":
-        """Without the counts that are zero."""
+    def without_zeros(self) -> "Tally":
+        """A copy."""
         return Tally(self.horizon, +self.by_rating, +self.by_type, self.in_the_future)
 
 
@@ -38,14 +36,14 @@ _by_checkpoint = WeakKeyDictionary[Checkpoint, Tally]()
 
 def count_feedback(histories: Histories) -> Tally:
     # Clocks differ, so the future starts tomorrow. Whole hours let a checkpoint's count last.
-    horizon = time.time() // _HOUR * _HOUR + DAY
+    horizon = time.time() // HOUR * HOUR + DAY
     if (kept := _by_checkpoint.get(histories.base)) is None or kept.horizon != horizon:
         kept = Tally(horizon)
         for rows in Histories(histories.base).blocks():
             kept.add(rows)
         _by_checkpoint[histories.base] = kept
-    tally = kept.copy()
+    tally = kept.without_zeros()
     for older, newer in histories.overlays():
         tally.add(replaced_in(older, newer), -1)
         tally.add(newer)
-    return tally.copy()
+    return tally.without_zeros()

@@ -8,7 +8,7 @@ import pytest
 from app.compute.pool import Pool
 from app.data.splits import Split
 from app.models.auto.ranking_candidates import Candidate
-from app.models.auto.ranking_search import Workshop, climb
+from app.models.auto.ranking_search import MemberFitter, climb
 from app.models.blends.rehearsal import rehearse
 from app.models.context import Context
 from app.models.registry import Spec, algorithm
@@ -126,18 +126,18 @@ def test_a_climb_leaves_a_poor_start_and_stops_at_the_top():
     holdout, exam = rehearse(WALKS, 300, Context())
     start = Spec(algorithm="ease", params={"half_life_steps": 30})
     candidate = Candidate("test", start, {"half_life_steps": [2.001, 2, 8, 30, 1000]})
-    workshop = Workshop(holdout.train)
-    best, used = climb(candidate, workshop, exam, 10, Context())
+    fitter = MemberFitter(holdout.train)
+    best, used = climb(candidate, fitter, exam, 10, Context())
     assert (best.params, used) == ({"half_life_steps": 2}, 4)
-    assert workshop.models[0].half_life_steps == 2
+    assert fitter.models[0].half_life_steps == 2
 
 
 def test_members_that_differ_only_in_fading_share_their_links():
-    workshop, lasting = Workshop(TASTES), Spec(algorithm="ease")
-    workshop.kept.append((lasting, workshop.fit(lasting, Context())))
+    fitter, lasting = MemberFitter(TASTES), Spec(algorithm="ease")
+    fitter.kept.append((lasting, fitter.fit(lasting, Context())))
     faded, other = (
-        workshop.fit(Spec(algorithm="ease", params={name: 4}), Context())
+        fitter.fit(Spec(algorithm="ease", params={name: 4}), Context())
         for name in ("half_life_steps", "neighbors")
     )
-    assert faded.links is workshop.models[0].links is not other.links
+    assert faded.links is fitter.models[0].links is not other.links
     assert faded.half_life_steps == 4

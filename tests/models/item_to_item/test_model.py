@@ -6,7 +6,7 @@ import pytest
 from app.compute.pool import Pool
 from app.data.interactions import History
 from app.data.storable import stored_bytes
-from app.models.item_to_item.timelines import latest_first, timelines_of
+from app.models.item_to_item.sequences import latest_first, sequences_of
 from tests.support.generated import EVENT, matrix, tastes
 from tests.support.journeys import assert_explains, dense, with_plays
 from tests.support.trials import NOW, fit
@@ -21,10 +21,10 @@ def test_order_is_by_time_then_arrival_and_unknown_times_are_oldest():
     assert list(latest_first(history)) == [2, 3, 0, 4, 1]
 
 
-def test_timelines_agree_with_each_history_across_sorted_runs():
+def test_sequences_agree_with_each_history_across_sorted_runs():
     data = matrix(tastes(n_users=400, kind=EVENT))
     data = replace(data, times=np.where(data.items % 5, data.times // 1e7, np.nan))
-    rows = timelines_of(data, Pool(2)).rows
+    rows = sequences_of(data, Pool(2)).rows
     for history in map(data.history, range(data.n_users)):
         assert list(rows.columns[rows.span(history.user)]) == list(
             history.items[latest_first(history)]

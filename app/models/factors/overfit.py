@@ -17,7 +17,7 @@ _FAINT = 0.003
 _LARGEST_RISE = 2
 
 
-class Probe:
+class OverfitCheck:
     def __init__(self, rows: int, epochs: int, wanted: bool, rng: np.random.Generator) -> None:
         size = min(int(rows * _SHARE_OF_ROWS), _MOST_ROWS)
         self.epochs = int(epochs * _SHARE_OF_EPOCHS) if wanted and size else 0

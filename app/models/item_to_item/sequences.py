@@ -1,4 +1,4 @@
-"""Histories in the order in which they happened: by time, then by arrival."""
+"""Histories as a model follows them. Where order matters, it is by time, then by arrival."""
 
 from dataclasses import replace
 from itertools import pairwise, starmap
@@ -16,7 +16,7 @@ _ROWS_PER_SORT = 4096
 
 
 @storable
-class Timelines:
+class Sequences:
     """Each user's items, with their strengths on the curve."""
 
     rows: SparseRows
@@ -27,7 +27,7 @@ def latest_first(history: History) -> Integers:
     return np.lexsort(_keys(history.times, history.arrivals))
 
 
-def timelines_of(data: Interactions, pool: Pool) -> Timelines:
+def sequences_of(data: Interactions, pool: Pool) -> Sequences:
     """Latest first. Call it through `data.derived`, so that a blend's members store one copy."""
     starts, curve = data.by_user.starts, data.derived(_curve_of)
     marks = starts[np.searchsorted(starts, np.arange(0, len(data), _ROWS_PER_SORT))]
@@ -38,13 +38,13 @@ def timelines_of(data: Interactions, pool: Pool) -> Timelines:
         items[span], strengths[span] = data.items[span][order], curve.of(data.values[span][order])
 
     pool.map(sort, starmap(slice, pairwise([*marks.tolist(), len(data)])))
-    return Timelines(SparseRows(starts, items, strengths), curve)
+    return Sequences(SparseRows(starts, items, strengths), curve)
 
 
-def unordered(data: Interactions) -> Timelines:
+def unordered(data: Interactions) -> Sequences:
     """For a model in which nothing fades, and which can so do without the sorting."""
     rows = replace(data.by_user, values=data.derived(_curved_values))
-    return Timelines(rows, data.derived(_curve_of))
+    return Sequences(rows, data.derived(_curve_of))
 
 
 def on_curve(data: Interactions) -> Interactions:
