@@ -48,7 +48,7 @@ def default_models(file: Path, retrain: bool) -> Iterator[dict[str, Any]]:
 def retraining(file: Path, names: Sequence[str], keep: str) -> Iterator[dict[str, Any]]:
     """A first training, and another after 1% more rows. Neither is validated."""
     with running(**{"PENCHANT_DATA_DIR": keep} if keep else {}) as service:
-        if not service.stats()["ratings"]:
+        if not next(service.ratings(), None):
             with file.open("rb") as content:
                 service.result(service.import_file(content))
         for seed, name in enumerate(names):

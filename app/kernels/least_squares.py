@@ -4,11 +4,13 @@ import numpy as np
 
 from app.kernels.shared.arrays import Floats, Indices, Integers
 from app.kernels.shared.jit import inline, kernel
-from app.kernels.shared.vectors import Lanes, dot, width
+from app.kernels.shared.vectors import Lanes, dot, prefetch_row, width
 
 # Stop once the squared residual has shrunk by this much: float32 holds no more.
 _TOLERANCE = np.float32(1e-12)
 _TINY = np.float32(1e-30)
+# On large data, neighbours come from memory, so they are asked for this many ahead.
+_AHEAD = 24
 
 
 @inline
@@ -26,6 +28,8 @@ def _add_neighbours(
     whole = len(columns) // 4 * 4
     for n in range(0, whole, 4):
         a, b, c, d = columns[n], columns[n + 1], columns[n + 2], columns[n + 3]
+        for later in range(n + _AHEAD, n + _AHEAD + 4):
+            prefetch_row(fixed, columns[min(later, len(columns) - 1)], lanes)
         at_a = at_b = at_c = at_d = np.float32(0)
         for f in range(width(lanes)):
             at_a += fixed[a, f] * vector[f]
@@ -74,6 +78,8 @@ def solve_rows(
     for row in range(first, end):
         span = slice(starts[row], starts[row + 1])
         own_columns, own_weights, own_targets = columns[span], weights[span], targets[span]
+        for later in range(starts[row + 1], min(starts[row + 1] + _AHEAD, len(columns))):
+            prefetch_row(fixed, columns[later], lanes)
         x = solved[row]
         mass = np.float32(0)
         for n in range(len(own_weights)):

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from app.data.interactions import Interactions
+from app.data.interactions import Interactions, starts_from
 from app.data.timestamps import DAY
 from app.kernels.drifts import sample_path, subtract_by_knot, sum_by_knot
+from app.kernels.grouping import count_labels, sort_by_label
 from app.kernels.shared.arrays import Doubles, Floats, Indices, Integers
 from app.models.bayesian.paths import Paths, links_between
 
@@ -43,8 +44,11 @@ def _place_knots(
     owners: Indices, n_owners: int, times: Doubles, timescales: tuple[int, ...]
 ) -> list[Knots]:
     """Knots for each of the timescales on which these rows could show a movement."""
-    order = np.lexsort((times, owners))
-    order = order[~np.isnan(times[order])]
+    dated = np.flatnonzero(~np.isnan(times))
+    order = dated[np.argsort(times[dated])]
+    # Far quicker than one sort by both keys.
+    labels = owners[order]
+    order = order[sort_by_label(labels, starts_from(count_labels(labels, n_owners)))]
     rows, owners, times = len(owners), owners[order], times[order]
     same_owner = np.diff(owners, prepend=-1) == 0
     gaps = np.diff(times, prepend=np.nan)[same_owner]
