@@ -3,21 +3,23 @@
 import logging
 import os
 import sys
-from contextlib import suppress
 from datetime import UTC, datetime
 from typing import Any
 
 import structlog
 from pydantic_core import to_json
 
+_STANDARD_ERROR = 2
+
 
 class _StandardError:
     """One write for each line, so that processes' lines never mix."""
 
     def msg(self, line: str) -> None:
-        # A log on a full disk must not stop the work that it describes.
-        with suppress(OSError):
-            os.write(sys.stderr.fileno(), f"{line}\n".encode(errors="replace"))
+        try:
+            os.write(_STANDARD_ERROR, f"{line}\n".encode(errors="replace"))
+        except OSError:
+            return  # A log on a full disk must not stop the work that it describes.
 
     debug = info = warning = error = critical = msg
 

@@ -12,6 +12,7 @@ from fastapi import FastAPI
 from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
+from starlette.types import ASGIApp
 
 from app.api.access import Access
 from app.api.dashboard import page
@@ -90,14 +91,15 @@ def create_app(settings: Settings) -> FastAPI:
     app.router.routes[:0] = routes
     app.router.routes.extend(page.routes)
     complete_document(app)
-    app.add_middleware(ByPath, routes=routes)
+    # Ours go outside FastAPI's own, which the routes with a fixed path then skip.
+    stack: ASGIApp = ByPath(app.build_middleware_stack(), routes)
     if settings.cors_origins:
-        app.add_middleware(
-            CORSMiddleware,
+        stack = CORSMiddleware(
+            stack,
             allow_origins=settings.cors_origins,
             allow_methods=["*"],
             allow_headers=["Authorization", "X-Request-Id"],
             expose_headers=["Link", "X-Request-Id"],
         )
-    app.add_middleware(Observing)
+    app.middleware_stack = Observing(stack)
     return app

@@ -22,8 +22,6 @@ from app.db import jobs
 from app.errors import UnavailableError
 from app.serving.service import Service
 
-log = structlog.get_logger()
-
 _LATENCY = Histogram(
     "penchant_request_duration_seconds",
     "The time to answer a request.",
@@ -51,7 +49,7 @@ class Observing:
     """Logs name the route, never the query, which holds users' ids."""
 
     def __init__(self, app: ASGIApp) -> None:
-        self._app = app
+        self._app, self._log = app, structlog.get_logger().bind()
         self._prefix, self._numbers = secrets.token_hex(4), count(1)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -75,7 +73,7 @@ class Observing:
             method, route = scope["method"], getattr(scope.get("route"), "path", "other")
             _latency_of(method, route, status).observe(elapsed)
             if route not in _PROBES:
-                log.info(
+                self._log.info(
                     "Request",
                     method=method,
                     route=route,

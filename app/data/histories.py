@@ -91,7 +91,7 @@ class Histories:
         rows, starts = NO_FEEDBACK, self._starts
         if 0 <= user < len(starts) - 1:
             rows = self.base.rows[starts.item(user) : starts.item(user + 1)]
-        if self.changed_at(user) > self.base.revision:
+        if self._layers and self.changed_at(user) > self.base.revision:
             for layer in self._layers:
                 rows = overlay(rows, of_user(layer, user))
         return rows

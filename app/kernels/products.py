@@ -53,9 +53,9 @@ def best_products(
     that of falling norm, give +∞ for the last.
     """
     norms, own_biases, later_biases = bounds
-    is_hidden = np.zeros(len(order), np.bool_)
+    listable = allowed.copy()
     for item in hidden:
-        is_hidden[item] = True
+        listable[item] = False
     base = np.float32(offset)
     length = np.float32(np.sqrt(dot(vector, vector, lanes))) * (np.float32(1) + _SLACK)
     best_items, best_scores = np.zeros(n, np.uint32), np.full(n, -np.inf, np.float32)
@@ -72,15 +72,15 @@ def best_products(
         if not in_reach:
             continue
         # Sifting a batch with no branch, and scoring it afterwards, lets memory reads overlap.
-        count = 0
+        count = np.uint64(0)
         for place in range(*span):
             hopefuls[count] = order[place]
-            count += allowed[order[place]] & (length * norms[place] + own_biases[place] >= needed)
+            may_win = length * norms[place] + own_biases[place] >= needed
+            count += np.uint64(listable[order[place]] & may_win)
         for item in hopefuls[:count]:
             score = base + biases[item] + dot(vector, factors[item], lanes)
             # Items do not come in rising order here, so a tie is settled by hand.
-            wins = score > worst or (score == worst and item < best_items[0])
-            if wins and not is_hidden[item]:
+            if score >= worst and (score > worst or item < best_items[0]):
                 worst = replace_worst(best_items, best_scores, n, item, score)
                 needed = worst - base - _SLACK * (abs(worst) + abs(base))
     found = drain(best_items, best_scores)

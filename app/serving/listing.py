@@ -103,16 +103,18 @@ class Lister:
 
     def _show(self, viewer: Viewer, ranking: Ranking) -> list[ListedItem]:
         (keys, scores, ranked), first, items = ranking, self.rules.offset, self._catalogue.items
+        if first:
+            keys, scores, ranked = keys[first:], scores[first:], max(ranked - first, 0)
         page: list[ListedItem] = [
             {"item": item.id, "score": score}
             if (item := items[key]).title is None
             else {"item": item.id, "score": score, "title": item.title}
-            for key, score in zip(keys[first:], scores[first:], strict=True)
+            for key, score in zip(keys, scores, strict=True)
         ]
-        for listed in page[max(ranked - first, 0) :]:
+        for listed in page[ranked:]:
             listed["filler"] = True
         if self.rules.with_rating and page:
-            ratings = self.ratings(viewer, np.array(keys[first:])).tolist()
+            ratings = self.ratings(viewer, np.array(keys)).tolist()
             for listed, rating in zip(page, ratings, strict=True):
                 listed["rating"] = rating
         return page

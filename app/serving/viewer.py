@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -23,12 +23,8 @@ _FOLDED_USERS = 4096
 _SHORTLISTS = 64
 
 
-class Stance(NamedTuple):
-    """The model that scores for a user, and the user's state in it."""
-
-    model: Model[Any]
-    state: Any
-    source: Source
+# The model that scores for a user, the user's state in it, and where that came from.
+Stance = tuple[Model[Any], Any, Source]
 
 
 class LiveModel:
@@ -63,7 +59,7 @@ class LiveModel:
         elif changed_at > self.version.revision:
             stance = self._folded(user, changed_at, feedback.types)
         elif (index := recommender.users.find(user)) >= 0:
-            stance = Stance(recommender.model, recommender.model.user_state(index), "model")
+            stance = recommender.model, recommender.model.user_state(index), "model"
         else:
             stance = _stranger(recommender)
         return Viewer(self, user, guest_rows, *stance)
@@ -125,17 +121,18 @@ class Viewer:
 
 
 def _rows_of(mirror: Mirror, user: int, guest_rows: Feedback) -> Feedback:
-    return overlay(mirror.feedback.histories.of(user) if user >= 0 else NO_FEEDBACK, guest_rows)
+    stored = mirror.feedback.histories.of(user)
+    return overlay(stored, guest_rows) if len(guest_rows) else stored
 
 
 def _stranger(recommender: Recommender) -> Stance:
-    return Stance(recommender.fallback, recommender.stranger, "fallback")
+    return recommender.fallback, recommender.stranger, "fallback"
 
 
 def _fold_in(recommender: Recommender, history: History) -> Stance:
     if len(history.items) == 0:
         return _stranger(recommender)
-    return Stance(recommender.model, recommender.model.fold_in(history), "fresh")
+    return recommender.model, recommender.model.fold_in(history), "fresh"
 
 
 def _fold_in_stored(
