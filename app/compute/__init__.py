@@ -1,1 +1,1 @@
-"""The processor and memory that a job may use."""
+"""Where work runs: on threads, and on this machine or a cluster."""
