@@ -132,9 +132,9 @@ def fold_in(data: Data, names: Names = None) -> None:
 
 
 @app.command()
-def requests(data: Data, on: str = "ml-1m") -> None:
+def requests(data: Data, on: str = "ml-1m", database_url: str = "") -> None:
     """Requests a second. Needs wrk."""
-    _show(serving.measure(Folders(data), on))
+    _show(serving.measure(Folders(data), on, database_url))
 
 
 @app.command()

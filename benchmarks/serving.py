@@ -21,9 +21,9 @@ _READS = [
 ]
 
 
-def measure(folders: Folders, data: str) -> Iterator[dict[str, Any]]:
+def measure(folders: Folders, data: str, database_url: str) -> Iterator[dict[str, Any]]:
     [rows] = renumbered(folders.read(data))
-    with running() as service:
+    with running(PENCHANT_DATABASE_URL=database_url) as service:
         service.load(rows)
         service.categorize(rows)
         for name in ("bias_svd", "implicit_als", "auto_rating", "auto_ranking"):
