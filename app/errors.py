@@ -83,6 +83,8 @@ def describe_faults(faults: list[ErrorDetails]) -> str:
         cause = fault["msg"].removeprefix("Value error, ")
         if fault["type"] == "extra_forbidden":
             cause = "Unknown name; check its spelling"
+        elif fault["type"] == "string_pattern_mismatch":
+            cause = f"It has a character that is not allowed there. {cause}"
         lines.append(f"{place}: {cause}" if place else cause)
     if len(faults) > _SHOWN_FAULTS:
         lines.append(f"and {len(faults) - _SHOWN_FAULTS} more")

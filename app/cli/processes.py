@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from app.settings import Settings
 
 _DRAIN_SECONDS = 10
+# If an API process dies during a ping, uvicorn waits this long, deaf even to SIGTERM.
+_PING_SECONDS = 15
 # The worker yields the processor to requests.
 _WORKER_NICENESS = 10
 
@@ -56,7 +58,7 @@ def serve(
             proxy_headers=False,
             server_header=False,
             timeout_graceful_shutdown=_DRAIN_SECONDS,
-            timeout_worker_healthcheck=60,
+            timeout_worker_healthcheck=_PING_SECONDS,
         )
 
 

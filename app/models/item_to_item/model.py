@@ -128,10 +128,11 @@ def from_links(
     strongest = float(links.values.max(initial=0)) or 1.0
     priors = data.item_counts * (_TIE_BREAK * strongest / data.item_counts.max())
     sequences = data.derived(sequences_of, pool) if ordered else data.derived(unordered)
+    order = "time" if data.has_times else "arrival, for lack of times"
     return ItemToItem(
         links=links,
         priors=priors.astype(np.float32),
         sequences=sequences,
         half_life_steps=half_life_steps,
-        notes={"ordered_by": "time" if data.has_times else "arrival, for lack of times", **notes},
+        notes={"ordered_by": order, **notes} if ordered else {**notes},
     )
