@@ -59,7 +59,7 @@ _TOPICS = (
 )
 _THREADS = 32
 # At the default, a large answer is walked through many times while it is being built.
-_OBJECTS_PER_COLLECTION = 100_000
+_OBJECTS_PER_COLLECTION = 30_000
 
 
 def create_app(settings: Settings) -> FastAPI:

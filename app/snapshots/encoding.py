@@ -13,18 +13,19 @@ from app.data.storable import STORABLE_CLASSES, class_key
 
 def encode(root: object) -> tuple[dict[str, Any], list[NDArray[Any]]]:
     arrays: dict[int, tuple[int, NDArray[Any]]] = {}
+    return _node(root, arrays), [array for _, array in arrays.values()]
 
-    def node(value: Any) -> dict[str, Any]:
-        if isinstance(value, np.ndarray):
-            return {"array": arrays.setdefault(id(value), (len(arrays), value))[0]}
-        if isinstance(value, tuple):
-            return {"tuple": [node(element) for element in value]}
-        if (name := class_key(type(value))) in STORABLE_CLASSES:
-            members = {field.name: node(getattr(value, field.name)) for field in fields(value)}
-            return {"class": name, "fields": members}
-        return {"value": value.item() if isinstance(value, np.generic) else value}
 
-    return node(root), [array for _, array in arrays.values()]
+def _node(value: Any, arrays: dict[int, tuple[int, NDArray[Any]]]) -> dict[str, Any]:
+    """Not a closure, which by calling itself would hold the arrays until a garbage collection."""
+    if isinstance(value, np.ndarray):
+        return {"array": arrays.setdefault(id(value), (len(arrays), value))[0]}
+    if isinstance(value, tuple):
+        return {"tuple": [_node(element, arrays) for element in value]}
+    if (name := class_key(type(value))) in STORABLE_CLASSES:
+        members = {field.name: _node(getattr(value, field.name), arrays) for field in fields(value)}
+        return {"class": name, "fields": members}
+    return {"value": value.item() if isinstance(value, np.generic) else value}
 
 
 def decode(node: dict[str, Any], arrays: Sequence[NDArray[Any]]) -> Any:

@@ -33,7 +33,9 @@ def run_worker(settings: Settings, stopping: threading.Event) -> None:
     checkpointer = Checkpointer(shop)
 
     def compute() -> bool:
-        worked = computing.run_next()
+        if worked := computing.run_next():
+            # Collections are timed by the count of objects, and a cycle of few can hold gigabytes.
+            gc.collect()
         checkpointer.renew_if_due()
         return worked
 
@@ -45,6 +47,7 @@ def run_worker(settings: Settings, stopping: threading.Event) -> None:
             Scheduler(shop.database, settings.auto_train).queue_due, _SCHEDULE_SECONDS, stopping
         ),
     ]
+    gc.freeze()  # so that no collection has to walk through the libraries
     for thread in threads:
         thread.start()
     for thread in threads:

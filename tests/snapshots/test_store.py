@@ -1,4 +1,6 @@
+import gc
 import json
+import weakref
 
 import numba
 import numpy as np
@@ -34,6 +36,18 @@ def test_a_value_comes_back_whole_with_shared_arrays_stored_once(folder):
     assert inner.parts[1].shape == (0, 3)
     np.testing.assert_array_equal(large, np.arange(100_000))
     assert sorted(path.name for path in folder.iterdir()) == ["0.npy", "1.npy", "manifest.json"]
+
+
+def test_saving_keeps_no_hold_on_the_arrays(tmp_path):
+    array = np.ones(3)
+    watch = weakref.ref(array)
+    gc.disable()
+    try:
+        store.save(Parcel((array,), {}), tmp_path / "one")
+        del array
+        assert watch() is None
+    finally:
+        gc.enable()
 
 
 def test_spilled_blocks_suit_the_kernels_and_leave_no_file(tmp_path):
